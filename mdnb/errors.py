@@ -1,0 +1,44 @@
+"""Errors and warnings that a user can act on."""
+
+import difflib
+import importlib
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+
+class MdnbError(Exception):
+    """A problem with the input or the installation. The message names the cause and the fix."""
+
+
+class MdnbWarning(UserWarning):
+    """A result that was computed but should not be taken at face value."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, MdnbWarning, stacklevel=3)
+
+
+def unknown(what: str, name: object, choices: Iterable[str], hint: str = "") -> MdnbError:
+    known = list(choices)
+    close = difflib.get_close_matches(str(name), known, n=1)
+    guess = f" Did you mean {close[0]!r}?" if close else ""
+    return MdnbError(f"Unknown {what} {name!r}.{guess} Choose from: {', '.join(known)}{hint}.")
+
+
+def some(names: Sequence[object], shown: int = 5) -> str:
+    """The first few of a list, and how many more there are."""
+    more = f" and {len(names) - shown} more" if len(names) > shown else ""
+    return ", ".join(map(str, names[:shown])) + more
+
+
+def install_hint(extra: str) -> str:
+    return f"Install the {extra!r} extra: run `pip install '.[{extra}]'` in a checkout of mdnb."
+
+
+def require(module: str, extra: str) -> Any:
+    """Import an optional dependency, or say how to get it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise MdnbError(f"{module} cannot be imported ({error}). {install_hint(extra)}") from error

@@ -1,0 +1,52 @@
+"""Writing and fingerprinting files."""
+
+import contextlib
+import hashlib
+import json
+import os
+import uuid
+from pathlib import Path
+
+import platformdirs
+
+from mdnb.errors import MdnbError
+
+
+def home() -> Path:
+    """Where a user's results and downloads go."""
+    folder = os.environ.get("MDNB_HOME") or platformdirs.user_cache_dir("mdnb")
+    return Path(folder).expanduser().absolute()
+
+
+def bundled(name: str) -> Path:
+    """A top-level file or folder of the project: inside the package once installed."""
+    package = Path(__file__).parent
+    installed = package / "_bundle"
+    return (installed if installed.is_dir() else package.parent) / name
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """A reader sees the old file or the new one, whatever happens to the writer."""
+    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(content)
+        draft.replace(path)
+    except OSError as error:
+        raise MdnbError(
+            f"Cannot write {path}: {error.strerror}. Finished work is kept; "
+            "free some space or choose another folder, and run again."
+        ) from error
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+def digest(*parts: object) -> str:
+    """A short fingerprint of JSON values."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

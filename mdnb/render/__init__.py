@@ -1,0 +1,1 @@
+"""The seeded generator of GlassRooms. Only `tracing` needs Mitsuba."""
