@@ -1,0 +1,28 @@
+"""Which surface does a depth model report when it looks at glass?
+
+The names in `__all__` are the public interface. They load on first use, to keep start-up quick.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from mdnb.errors import MdnbError, MdnbWarning
+
+if TYPE_CHECKING:
+    from mdnb.evaluation import evaluate
+    from mdnb.models import model
+    from mdnb.paper import published
+    from mdnb.probing import probe
+
+__all__ = ["MdnbError", "MdnbWarning", "evaluate", "model", "probe", "published"]
+_HOMES = {"evaluate": "evaluation", "model": "models", "probe": "probing", "published": "paper"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mdnb' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"mdnb.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

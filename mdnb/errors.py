@@ -42,3 +42,7 @@ def require(module: str, extra: str) -> Any:
         return importlib.import_module(module)
     except ImportError as error:
         raise MdnbError(f"{module} cannot be imported ({error}). {install_hint(extra)}") from error
+
+
+class ModelError(MdnbError):
+    """One model cannot be fetched, loaded or run. Other models of the same call carry on."""

@@ -4,6 +4,8 @@ import contextlib
 import hashlib
 import json
 import os
+import re
+import unicodedata
 import uuid
 from pathlib import Path
 
@@ -50,3 +52,30 @@ def digest(*parts: object) -> str:
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def slug(text: str) -> str:
+    """`text` made safe as part of a file name."""
+    return re.sub(r"[^A-Za-z0-9_-]+", "-", text).strip("-")[:60] or "x"
+
+
+def visible_files(folder: Path) -> list[str]:
+    """Sorted relative paths under `folder`, without hidden files and macOS's zip debris."""
+    found, seen = [], set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        seen.add(os.path.realpath(parent))
+        folders[:] = [
+            name
+            for name in folders
+            if not name.startswith((".", "__MACOSX"))
+            and os.path.realpath(os.path.join(parent, name)) not in seen
+        ]
+        prefix = Path(parent).relative_to(folder).as_posix()
+        prefix = "" if prefix == "." else f"{prefix}/"
+        found += [prefix + name for name in names if not name.startswith(".")]
+    return sorted(found)
+
+
+def folded(name: str) -> str:
+    """One spelling for the accented names that macOS and other systems store differently."""
+    return unicodedata.normalize("NFC", name)

@@ -136,7 +136,10 @@ def picture(at: Builder, rng: Generator) -> None:
 
 def building(at: Builder, rng: Generator) -> None:
     """Six metres wide. Its shutters are opaque, so the scene's only glass is the labelled one."""
-    storeys, shutters = int(rng.integers(2, 5)), materials.plain(materials.colour(rng, 0.6, 0.03, 0.2))
+    storeys, shutters = (
+        int(rng.integers(2, 5)),
+        materials.plain(materials.colour(rng, 0.6, 0.03, 0.2)),
+    )
     stucco = materials.mottled(rng, materials.colour(rng, 0.4, 0.4, 0.7))
     walls = [materials.brick(rng), stucco][rng.integers(2)]
     at.box(walls, (-3, 3), (0, 3 * storeys + 0.4), (0, 5))

@@ -49,7 +49,9 @@ class Builder:
     angle: float = 0.0
 
     def at(self, x: float, y: float, z: float, angle: float = 0.0) -> "Builder":
-        return Builder(self.meshes, self.origin + self._turn(np.array([x, y, z])), self.angle + angle)
+        return Builder(
+            self.meshes, self.origin + self._turn(np.array([x, y, z])), self.angle + angle
+        )
 
     def _turn(self, vectors: Array) -> Array:
         cos, sin = np.cos(self.angle), np.sin(self.angle)

@@ -61,7 +61,7 @@ def _courses(rng: Generator, rgb: Array, shape: tuple[int, int], joint: float, b
 
 
 def _timber(rng: Generator) -> Array:
-    return np.array([0.5, 0.3, 0.15]) ** rng.uniform(0.8, 1.9)
+    return np.power([0.5, 0.3, 0.15], rng.uniform(0.8, 1.9))
 
 
 def wood(rng: Generator) -> Material:

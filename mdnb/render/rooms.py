@@ -129,7 +129,7 @@ def _scatter(
     for spot in spots:
         if len(taken) < count and all(np.linalg.norm(spot - other) > 1.5 for other in taken):
             taken.append(spot)
-            piece = pieces[rng.integers(len(pieces))]
+            piece = pieces[int(rng.integers(len(pieces)))]
             piece(at.at(spot[0], 0, spot[1], rng.uniform(-0.8, 0.8)), rng)
 
 
@@ -206,6 +206,8 @@ def build_room(kind: str, side: int, seed: Sequence[int], cues: Cues | None = No
     pieces = furniture.STREET if street_behind else indoor.get(kind, furniture.LOUNGE)
     _scatter(behind, rng, pieces, spots[inside], int(rng.integers(6, 11)))
     spots = rng.uniform((1 - half, -4), (half - 1, -0.8), (200, 2))
-    clear = (np.linalg.norm(spots - eye, axis=1) > 2) & (np.linalg.norm(spots - eye / 3, axis=1) > 1.4)
+    clear = (np.linalg.norm(spots - eye, axis=1) > 2) & (
+        np.linalg.norm(spots - eye / 3, axis=1) > 1.4
+    )
     _scatter(room.solids, rng, furniture.LOW, spots[clear], 6)
     return room

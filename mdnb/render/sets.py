@@ -1,6 +1,5 @@
 """The rendered datasets: the benchmark, the cue sweep and the walk."""
 
-import io
 import itertools
 import json
 from collections.abc import Iterator
@@ -10,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 from tqdm import tqdm
 
 from mdnb.arrays import Array
 from mdnb.errors import MdnbError
 from mdnb.files import write_atomically
+from mdnb.images import encode
 from mdnb.render.pairs import draw_pairs
 from mdnb.render.rooms import KINDS, Cues, Room, build_room
 from mdnb.render.tracing import Tracer
@@ -73,20 +72,20 @@ def _shots(part: str, index: int, settings: Settings) -> Iterator[Shot]:
     else:
         room = build_room(kind, side, seed)
         for frame in range(10):
-            step = np.array([side * 0.11 * frame, 0, 0])
+            shift = np.array([side * 0.11 * frame, 0, 0])
             camera = replace(
-                room.camera, position=room.camera.position + step, target=room.camera.target + step
+                room.camera,
+                position=room.camera.position + shift,
+                target=room.camera.target + shift,
             )
             yield Shot(f"walk{index + 1}-{frame:02d}", replace(room, camera=camera), [])
 
 
 def _save(path: Path, pixels: Array) -> None:
-    buffer = io.BytesIO()
     if path.suffix == ".jpg":
-        Image.fromarray(pixels).save(buffer, "JPEG", quality=95, subsampling=0)
+        write_atomically(path, encode(pixels, "JPEG", quality=95, subsampling=0))
     else:
-        Image.fromarray(pixels).save(buffer, "PNG", optimize=True)
-    write_atomically(path, buffer.getvalue())
+        write_atomically(path, encode(pixels, "PNG", optimize=True))
 
 
 def _write(shot: Shot, out: Path, settings: Settings) -> None:
@@ -120,7 +119,9 @@ def render(out: Path, part: str, scenes: int, settings: Settings) -> None:
     for index in tqdm(range(scenes), desc=f"Rendering {part}", unit="scene"):
         for shot in _shots(part, index, settings):
             _write(shot, out, settings)
-            described["cues"][shot.name] = {k: round(v, 3) for k, v in asdict(shot.room.cues).items()}
+            described["cues"][shot.name] = {
+                k: round(v, 3) for k, v in asdict(shot.room.cues).items()
+            }
             if shot.pairs:
                 records = ",\n".join(f"  {json.dumps(pair)}" for pair in shot.pairs)
                 lines.append(f'"images/{shot.name}.jpg": [\n{records}\n]')

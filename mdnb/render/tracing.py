@@ -89,7 +89,11 @@ class Tracer:
         return float(0.24 / np.exp(np.log(preview + 1e-3).mean()))
 
     def _render(
-        self, shapes: dict[str, Any], integrator: dict[str, Any], samples: int, size: tuple[int, int]
+        self,
+        shapes: dict[str, Any],
+        integrator: dict[str, Any],
+        samples: int,
+        size: tuple[int, int],
     ) -> Array:
         camera = self.room.camera
         pose = mi.ScalarTransform4f().look_at(camera.position, camera.target, [0, 1, 0])
@@ -159,7 +163,7 @@ class Tracer:
         }
 
     def picture(self, glazed: bool, samples: int) -> Array:
-        """Denoised and tone-mapped. Noise is strongest behind a pane, and a Laplacian would mark it out."""
+        """Denoised, because noise is strongest behind a pane and a Laplacian would mark it out."""
         noisy = np.ascontiguousarray(self._light(glazed, samples, self.size) * self._exposure, "f4")
         light = oidn.denoise(noisy, *self._guides[glazed], hdr=True)
         toned = 1 - np.exp(-1.3 * np.clip(light, 0, None))

@@ -1,0 +1,71 @@
+"""Drive a depth ControlNet with each hypothesis."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from mdnb.arrays import Array
+from mdnb.colours import unit
+from mdnb.depthmap import DepthMap
+from mdnb.errors import MdnbError, require
+from mdnb.models import resident
+
+BASE = "stable-diffusion-v1-5/stable-diffusion-v1-5"
+CONTROLNET = "lllyasviel/control_v11f1p_sd15_depth"
+# The two text prompts of the paper's Appendix C.2.
+TEXTS = (
+    "a bright, well-lit photograph of an interior space with natural daylight, clear windows, "
+    "balanced lighting, accurate geometry and structure, photorealistic, vibrant colors, "
+    "modern interior design, clean and airy space",
+    "a bright, well-lit photograph of an interior space, accurate geometry and structure, "
+    "photorealistic, modern interior design, clean and airy space",
+)
+
+
+def condition(prediction: DepthMap, size: tuple[int, int], side: int = 512) -> Array:
+    """White near, three equal channels, the shorter side `side`, both sides multiples of 8."""
+    scale = min(side / min(size), 4 * side / max(size))
+    width, height = (max(8, 8 * round(length * scale / 8)) for length in size)
+    disparity = prediction.resized((width, height)).disparity()
+    return np.dstack([np.rint(255 * unit(disparity)).astype(np.uint8)] * 3)
+
+
+def generator(
+    base: str = BASE,
+    controlnet: str = CONTROLNET,
+    steps: int = 30,
+    seed: int = 0,
+    device: str = "auto",
+) -> Callable[[Array, str], Array]:
+    """A function from a condition and a text to an image. Every call starts from the same noise."""
+    diffusers = require("diffusers", extra="diffusion")
+    from mdnb.models.devices import choose_device, torch
+
+    resident.release()
+    target = choose_device(device)
+    dtype = torch.float16 if target.type == "cuda" else torch.float32
+    try:
+        control = diffusers.ControlNetModel.from_pretrained(
+            str(Path(controlnet).expanduser()), dtype=dtype
+        )
+        # The base checkpoint decides between the SD 1.5 and SDXL pipelines.
+        pipeline = diffusers.AutoPipelineForText2Image.from_pretrained(
+            str(Path(base).expanduser()), controlnet=control, dtype=dtype
+        )
+    except (OSError, ValueError) as error:
+        raise MdnbError(
+            f"Cannot load {controlnet} on {base}. Check both names and the network, or pass "
+            f"local folders. ({str(error).splitlines()[0]})"
+        ) from error
+    pipeline.to(target)
+
+    def generate(depth: Array, text: str) -> Array:
+        noise = torch.Generator().manual_seed(seed)
+        result = pipeline(
+            text, image=Image.fromarray(depth), num_inference_steps=steps, generator=noise
+        )
+        return np.asarray(result.images[0])
+
+    return generate

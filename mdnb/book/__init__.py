@@ -1,0 +1,1 @@
+"""Builds the book, and gives its notebooks their tables, figures and parameters."""

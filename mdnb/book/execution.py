@@ -1,0 +1,139 @@
+"""Run notebooks with the interpreter that mdnb runs in."""
+
+import ast
+import contextlib
+import json
+import logging
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import nbformat
+
+from mdnb.errors import MdnbError, require
+from mdnb.files import bundled
+
+Notebook = Any
+
+
+def assignments(source: str) -> dict[str, Any]:
+    """The literal values that a parameters cell assigns."""
+    lines = [line for line in ast.parse(source).body if isinstance(line, ast.Assign)]
+    values = {}
+    for line in lines:
+        try:
+            values[ast.unparse(line.targets[0])] = ast.literal_eval(line.value)
+        except ValueError:
+            raise MdnbError(
+                f"A parameters cell holds only literals, not {ast.unparse(line)}"
+            ) from None
+    return values
+
+
+def read_notebook(path: Path) -> Notebook:
+    try:
+        return nbformat.read(path, 4)
+    except (OSError, ValueError) as error:
+        raise MdnbError(f"Cannot read the notebook {path}: {error}") from error
+
+
+def defaults(notebook: Notebook) -> dict[str, Any]:
+    cells = [cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", [])]
+    return assignments("\n".join(cell.source for cell in cells))
+
+
+@contextlib.contextmanager
+def own_kernel() -> Iterator[None]:
+    """Make `python3` mean this interpreter, whatever kernels the user has registered."""
+    before = os.environ.get("JUPYTER_PATH")
+    with tempfile.TemporaryDirectory(prefix="mdnb-") as folder:
+        command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+        spec = {
+            "argv": [*command, "--log-level=ERROR"],
+            "display_name": "Python 3",
+            "language": "python",
+        }
+        Path(folder, "kernels/python3").mkdir(parents=True)
+        Path(folder, "kernels/python3/kernel.json").write_text(json.dumps(spec))
+        os.environ["JUPYTER_PATH"] = os.pathsep.join(filter(None, (folder, before)))
+        try:
+            yield
+        finally:
+            del os.environ["JUPYTER_PATH"]
+            os.environ.update({"JUPYTER_PATH": before} if before else {})
+
+
+def _tidied(notebook: Notebook) -> Notebook:
+    """Without timings and progress bars, so that equal results give equal files."""
+    notebook.metadata.pop("papermill", None)
+    notebook.metadata["language_info"] = {"name": "python"}
+    for cell in notebook.cells:
+        for key in ("papermill", "execution"):
+            cell.metadata.pop(key, None)
+        if "injected-parameters" in cell.metadata.get("tags", []):
+            cell.metadata["tags"].append("hide-cell")
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+    return notebook
+
+
+def execute(source: Path, parameters: dict[str, Any]) -> Notebook:
+    """The executed notebook. Its progress bars show on this process's stderr."""
+    import papermill
+
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    try:
+        with own_kernel():
+            executed = papermill.execute_notebook(
+                str(source),
+                None,
+                parameters,
+                kernel_name="python3",
+                progress_bar=False,
+                log_output=True,
+                stderr_file=sys.stderr,
+            )
+    except papermill.PapermillExecutionError as error:
+        code = "\n".join(f"    {line}" for line in error.source.splitlines()[:6])
+        raise MdnbError(
+            f"Chapter {source.stem} failed in cell {error.exec_count}:\n{code}\n"
+            f"{error.ename}: {error.evalue}\nThe previous book, if any, is unchanged."
+        ) from error
+    except RuntimeError as error:
+        raise MdnbError(
+            f"Chapter {source.stem} lost its kernel, often a lack of memory: {error}"
+        ) from error
+    # Papermill answers Ctrl-C by returning what has run so far.
+    if any(
+        c.cell_type == "code" and c.source.strip() and not c.execution_count for c in executed.cells
+    ):
+        raise KeyboardInterrupt
+    return _tidied(executed)
+
+
+def copy_notebooks(folder: Path) -> int:
+    folder.mkdir(parents=True, exist_ok=True)
+    new = [
+        path for path in bundled("notebooks").glob("*.ipynb") if not (folder / path.name).exists()
+    ]
+    for path in new:
+        shutil.copyfile(path, folder / path.name)
+    return len(new)
+
+
+def open_lab(folder: Path) -> int:
+    require("jupyterlab", extra="lab")
+    # JupyterLab would otherwise fetch news and look for updates.
+    quiet = [
+        "--LabApp.news_url=None",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    ]
+    with own_kernel():
+        return subprocess.run(
+            [sys.executable, "-m", "jupyterlab", *quiet, str(folder)], check=False
+        ).returncode

@@ -1,0 +1,108 @@
+"""The explorer's data, as scripts: a page opened from `file://` may not fetch anything else."""
+
+import base64
+import json
+import warnings
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import pandas as pd
+
+from mdnb import colours
+from mdnb.arrays import Array
+from mdnb.book.chapters import BOTH, Parameters
+from mdnb.book.display import origin
+from mdnb.book.study import Study
+from mdnb.datasets.sample import Sample
+from mdnb.errors import MdnbWarning
+from mdnb.files import write_atomically
+from mdnb.images import encode, fit_within, read_image
+from mdnb.paper import published_with_overall
+from mdnb.run import Run
+from mdnb.scores.table import score
+from mdnb.sketch import SIDE
+
+SCENES = 48
+_COLUMNS = {
+    "RGB alpha (Reverse)": ("rgb", "reverse", "alpha"),
+    "LVP alpha (Reverse)": ("lvp", "reverse", "alpha"),
+    "ML-SRA Overall": ("lvp", "overall", "ml_sra"),
+    "ML-SRA Same": ("lvp", "same", "ml_sra"),
+    "ML-SRA Reverse": ("lvp", "reverse", "ml_sra"),
+}
+
+
+def _grid(disparity: Array) -> dict[str, Any]:
+    """Sixteen-bit levels that grow towards the camera, and the two that the colours span."""
+    levels = np.rint(65535 * colours.unit(disparity, (disparity.min(), disparity.max())))
+    return {
+        "width": levels.shape[1],
+        "height": levels.shape[0],
+        "range": colours.display_range(levels),
+        "levels": base64.b64encode(levels.astype("<u2").tobytes()).decode(),
+    }
+
+
+def _scene(run: Run, sample: Sample) -> dict[str, Any]:
+    photo = cv2.resize(
+        read_image(sample.image), fit_within(sample.size, 640), interpolation=cv2.INTER_AREA
+    )
+    truth = []
+    for layer in sample.layers or ():
+        metres = cv2.resize(
+            layer.read(sample.size),
+            fit_within(sample.size, SIDE),
+            interpolation=cv2.INTER_NEAREST_EXACT,
+        )
+        truth.append(_grid(np.divide(1, metres, out=np.zeros_like(metres), where=metres > 0)))
+    return {
+        "size": sample.size,
+        "photo": "data:image/jpeg;base64,"
+        + base64.b64encode(encode(photo, "JPEG", quality=85)).decode(),
+        "pairs": [pair._asdict() for pair in sample.pairs],
+        "truth": truth,
+        "maps": [
+            [_grid(run.sketch(m, p, sample.name).disparity()) for p in BOTH] for m in run.models
+        ],
+    }
+
+
+def _leaderboard(table: pd.DataFrame) -> list[dict[str, Any]]:
+    rows = []
+    for (source, dataset, model), block in table.groupby(
+        ["source", "dataset", "model"], sort=False
+    ):
+        cells = block.set_index(["prompt", "subset", "metric"])[["value", "low", "high"]]
+        cells = cells.reindex(list(_COLUMNS.values())).round(1)
+        values = json.loads(cells.to_json(orient="values"))
+        rows.append({"model": model, "origin": origin(str(source), str(dataset)), "cells": values})
+    return rows
+
+
+def _script(path: Path, name: str, content: Any) -> None:
+    write_atomically(path, f"{name}({json.dumps(content)});\n".encode())
+
+
+def write_data(folder: Path, parameters: Parameters | None) -> None:
+    """Without `parameters`, only the published half of the leaderboard."""
+    tables = [published_with_overall().query("dataset == 'md3k'")]
+    index: dict[str, Any] = {"models": [], "scenes": [], "columns": list(_COLUMNS)}
+    if parameters:
+        shared = (parameters[name] for name in ("models", "dataset", "limit", "larger", "options"))
+        with warnings.catch_warnings(
+            action="ignore", category=MdnbWarning
+        ):  # the chapters show them
+            run = Study("explorer", *shared).measure()
+            tables.insert(0, score(run))
+        samples = sorted(run.dataset.samples[:SCENES], key=lambda sample: sample.name)
+        for number, sample in enumerate(samples):
+            _script(
+                folder / f"scene-{number}.js", "mdnbScene", _scene(run, sample) | {"number": number}
+            )
+        index |= {"models": list(run.models), "scenes": [sample.name for sample in samples]}
+        index["first"] = index["scenes"].index(run.dataset.samples[0].name)
+    index["leaderboard"] = _leaderboard(pd.concat(tables))
+    index["colours"] = colours.coloured(np.linspace(0, 1, 256)).tolist()
+    _script(folder / "index.js", "mdnbIndex", index)

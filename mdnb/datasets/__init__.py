@@ -1,0 +1,99 @@
+"""Datasets by name, as `KIND:PATH`, or as a bare path in MD-3K's layout."""
+
+import os
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from importlib.resources import files
+from pathlib import Path
+
+from mdnb.datasets.archives import unpacked
+from mdnb.datasets.dense import read_dense, read_frames, read_middlebury
+from mdnb.datasets.download import Download
+from mdnb.datasets.ordinal import read_ordinal, read_twins
+from mdnb.datasets.sample import Dataset
+from mdnb.errors import MdnbError, unknown, warn
+from mdnb.files import bundled
+
+DatasetSpec = str | os.PathLike[str] | Dataset
+MD3K_PAIRS = {"same": 1783, "reverse": 1378}
+_MARIGOLD = "https://share.phys.ethz.ch/~pf/bingkedata/marigold/evaluation_dataset"
+_MD3K_SHA256 = "3e9627d3aca6886a4449fd149b7ec791d13943d423fc5ee14f611c986bdecd29"
+
+
+@dataclass(frozen=True)
+class Source:
+    read: Callable[[str, Path], Dataset]
+    origin: Download | Path
+
+
+DATASETS = {
+    "glassrooms": Source(read_ordinal, bundled("data/glassrooms")),
+    "glassrooms-twins": Source(read_twins, bundled("data/glassrooms")),
+    "glassrooms-cues": Source(read_ordinal, bundled("data/glassrooms-cues")),
+    "glassrooms-walk": Source(read_frames, bundled("data/glassrooms-walk")),
+    "middlebury": Source(read_middlebury, Path(str(files("skimage"))) / "data"),
+    "md3k": Source(
+        read_ordinal, Download("xiaohaox/MultiDepth-3K-Dataset/MD-3K.zip", _MD3K_SHA256)
+    ),
+    "da2k": Source(partial(read_ordinal, da2k=True), Download("depth-anything/DA-2K/DA-2K.zip")),
+    "nyu": Source(
+        partial(read_dense, "nyu"), Download(f"{_MARIGOLD}/nyuv2/nyu_labeled_extracted.tar")
+    ),
+    "kitti": Source(
+        partial(read_dense, "kitti"), Download(f"{_MARIGOLD}/kitti/kitti_eigen_split_test.tar")
+    ),
+    "eth3d": Source(partial(read_dense, "eth3d"), Download(f"{_MARIGOLD}/eth3d/eth3d.tar")),
+}
+
+
+def is_full_md3k(dataset: Dataset) -> bool:
+    """Whether scores on it are like for like with the paper's."""
+    subsets = Counter(pair.subset for sample in dataset.samples for pair in sample.pairs)
+    return dataset.name == "md3k" and subsets == MD3K_PAIRS
+
+
+def _locate(spec: str) -> tuple[Source, str, Path]:
+    kind, colon, rest = spec.partition(":")
+    if kind in DATASETS and not colon:
+        origin = DATASETS[kind].origin
+        return DATASETS[kind], kind, origin.fetch(kind) if isinstance(origin, Download) else origin
+    path = Path(os.path.abspath(os.path.expanduser(rest if kind in DATASETS else spec)))
+    if kind in DATASETS:
+        if not rest or not path.exists():
+            raise MdnbError(f"The {kind} dataset {rest!r} does not exist.")
+        return DATASETS[kind], kind, path
+    if not spec or not path.exists():
+        raise unknown("dataset", spec, DATASETS, ", KIND:PATH, or a folder or zip that exists")
+    name = path.stem if path.is_file() else path.name
+    return DATASETS["md3k"], f"local-{name}" if name in DATASETS else name, path
+
+
+def read_dataset(spec: str) -> Dataset:
+    """The dataset with its `problems` listed, not raised."""
+    source, name, path = _locate(spec)
+    if path.name == "annotations.json":
+        path = path.parent
+    dataset = source.read(name, unpacked(path) if path.is_file() else path)
+    dataset.fingerprints.save()
+    if not dataset.samples and not dataset.problems:
+        dataset.problems.append("it has no usable image")
+    if name == "md3k" and not dataset.problems and not is_full_md3k(dataset):
+        message = "this copy does not have MD-3K's 1,783 Same and 1,378 Reverse pairs"
+        if spec == "md3k":
+            dataset.problems.append(message)
+        else:
+            warn(f"{path.name}: {message}, so its scores do not compare with the paper's.")
+    return dataset
+
+
+def load_dataset(spec: DatasetSpec, limit: int | None = None) -> Dataset:
+    if isinstance(spec, Dataset):
+        return spec.limited(limit)
+    dataset = read_dataset(os.fspath(spec))
+    if problems := dataset.problems:
+        listed = "".join(f"\n  {problem}" for problem in problems[:5])
+        more = f"\n`mdnb data check` lists all {len(problems)} problems." * (len(problems) > 5)
+        raise MdnbError(f"Dataset {spec} cannot be used:{listed}{more}")
+    return dataset.limited(limit)

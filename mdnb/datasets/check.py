@@ -1,0 +1,45 @@
+"""Find every problem of a dataset before any model runs."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+
+from PIL import ExifTags
+from tqdm import tqdm
+
+from mdnb.datasets.sample import Dataset, Sample
+from mdnb.errors import MdnbError
+from mdnb.images import opened, read_image
+
+
+def _unreadable(sample: Sample, masked: bool) -> Iterator[str]:
+    checks: list[Callable[[], object]] = [lambda: read_image(sample.image)]
+    if masked:
+        checks.append(sample.glass)
+    for check in checks:
+        try:
+            check()
+        except MdnbError as error:
+            yield str(error)
+    for depth in {sample.depth, *(sample.layers or ())}:
+        try:
+            if depth and not depth.read(sample.size).any():
+                yield f"{depth.path} has no valid depth."
+        except MdnbError as error:
+            yield str(error)
+
+
+def find_problems(dataset: Dataset) -> list[str]:
+    """What reading the annotations found, and what decoding every file finds."""
+    masked = any(sample.mask for sample in dataset.samples)
+    samples = tqdm(dataset.samples, "Checking", unit="image", delay=2)
+    return dataset.problems + [text for sample in samples for text in _unreadable(sample, masked)]
+
+
+def rotated_images(dataset: Dataset) -> list[str]:
+    """Images that a viewer turns, so that points clicked in it are in another frame."""
+    names = []
+    for sample in dataset.samples:
+        with contextlib.suppress(MdnbError), opened(sample.image) as image:
+            if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+                names.append(sample.image.name)
+    return names

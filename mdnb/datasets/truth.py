@@ -1,0 +1,77 @@
+"""Dense ground truth: its encodings, valid ranges and crops."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mdnb.arrays import Array
+from mdnb.errors import MdnbError
+from mdnb.mapfiles import read_values
+
+# Middlebury 2014 calibration of the motorcycle scene, at scikit-image's quarter size.
+_FOCAL_PIXELS, _BASELINE_METRES, _OFFSET_PIXELS = 994.978, 0.193001, 31.086
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """`encoding` is `png` (integers over `per_metre`, or floats in metres), `raw` or `stereo`."""
+
+    encoding: str
+    per_metre: float
+    nearest: float
+    farthest: float
+    crops: tuple[str, ...] = ("none",)
+
+
+NYU = Protocol("png", 1000, 1e-3, 10, ("nyu", "none"))
+KITTI = Protocol("png", 256, 1e-3, 80, ("eigen", "garg", "none"))
+ETH3D = Protocol("raw", 1, 1e-5, 1000)
+MIDDLEBURY = Protocol("stereo", 1, 1e-3, 10)
+MILLIMETRES = Protocol("png", 1000, 1e-3, 65.535)
+
+
+@dataclass(frozen=True)
+class DepthFile:
+    path: Path
+    protocol: Protocol
+
+    def read(self, size: tuple[int, int]) -> Array:
+        """Metres, with 0 where there is no valid measurement."""
+        rules, shape = self.protocol, size[::-1]
+        if rules.encoding == "raw" and self.path.suffix.lower() in (".jpg", ".bin", ".raw"):
+            if self.path.stat().st_size != 4 * size[0] * size[1]:
+                raise MdnbError(f"{self.path} is not raw float32 depth for a {size} image.")
+            values = np.fromfile(self.path, "<f4").reshape(shape)
+        else:
+            values = read_values(self.path).squeeze()
+        if values.shape != shape:
+            raise MdnbError(f"{self.path} has shape {values.shape}, but its image has {shape}.")
+        if values.dtype.itemsize == 1:
+            raise MdnbError(f"{self.path} has 8 bits; true depth needs 16 bits or floats.")
+        if values.dtype.kind != "f" and rules.encoding == "raw":
+            raise MdnbError(f"{self.path} holds integers, but ETH3D depth is float metres.")
+        metres = values.astype(np.float32)
+        if values.dtype.kind != "f":
+            metres /= rules.per_metre
+        if rules.encoding == "stereo":
+            metres = _FOCAL_PIXELS * _BASELINE_METRES / (metres + _OFFSET_PIXELS)
+        metres[~((metres > rules.nearest) & (metres < rules.farthest))] = 0
+        return metres
+
+
+def crop_window(crop: str, size: tuple[int, int]) -> tuple[slice, slice]:
+    """The rows and columns that a named crop scores."""
+    width, height = size
+    if crop == "none":
+        return slice(None), slice(None)
+    if crop == "nyu":
+        return slice(45, 471), slice(41, 601)
+    top, left, rows = 0, 0, (0.40810811, 0.99189189)
+    if crop == "eigen":  # as Marigold has it: inside the bottom-centre 1216x352 window
+        top, left, rows = max(height - 352, 0), max((width - 1216) // 2, 0), (0.3324324, 0.91351351)
+        width, height = min(width, 1216), min(height, 352)
+    return (
+        slice(top + int(rows[0] * height), top + int(rows[1] * height)),
+        slice(left + int(0.0359477 * width), left + int(0.96405229 * width)),
+    )

@@ -1,0 +1,148 @@
+"""From what a user writes for a model to a `Model`."""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from mdnb.depthmap import Kind
+from mdnb.errors import MdnbError, ModelError, unknown
+from mdnb.models import checkpoints
+from mdnb.models.base import Model
+from mdnb.models.catalog import CATALOG, MAKERS, Entry, needs
+from mdnb.models.saved import SavedMaps
+from mdnb.usercode import UserFunction, names_function
+
+ModelSpec = str | os.PathLike[str] | Callable[..., Any] | Model
+DIRECTIONS: dict[str, Kind] = {"nearer": "disparity", "farther": "depth", "metres": "metres"}
+_TRUST = "trust-remote-code"
+# The two back ends of transformers' image processors resize differently.
+_PROCESSOR = {"processor": "torchvision"}
+
+
+def _kind(name: str, read: Kind | None, stated: str | None, fallback: str | None) -> Kind:
+    """A model's own statement wins; `fallback` serves the models that make none."""
+    if read and stated and (read == "disparity") != (stated == "nearer"):
+        raise MdnbError(f"{name} predicts {read}, which contradicts #{stated}.")
+    if read:
+        return read
+    if direction := stated or fallback:
+        return DIRECTIONS[direction]
+    raise MdnbError(
+        f"The direction of {name} cannot be read. Are larger values nearer or farther? "
+        "Pass --larger nearer or --larger farther (in Python and notebooks, `larger`)."
+    )
+
+
+def _built_in(name: str, entry: Entry, revision: str | None) -> Model:
+    if entry.adapter == "saved":
+        raise ModelError(
+            f"{name} needs its own environment. Run it on the images from `mdnb data export`, "
+            f"then pass '{name}=maps:DIR#farther'. The manual's Models page has the recipe."
+        )
+    if entry.adapter == "makers" and not find_spec(MAKERS[entry.repository][0]):
+        raise ModelError(f"{name} needs its makers' package: pip install {needs(entry)}")
+    commit = checkpoints.pinned(entry.repository, revision or entry.revision)
+    arguments = {"source": entry.repository, "revision": commit}
+    through_transformers = entry.adapter == "transformer"
+    identity = arguments | (_PROCESSOR if through_transformers else {})
+    batches = through_transformers and name != "zoedepth"
+    return Model(name, entry.kind, identity, entry.adapter, arguments, batches)
+
+
+def _checkpoint(spec: str, trusted: bool, kind: Callable[[Kind | None], Kind]) -> Model:
+    identity, source, config = checkpoints.locate(spec)
+    name = Path(os.path.abspath(source["source"])).name if "sha256" in identity else spec
+    read = kind(checkpoints.read_kind(spec, config))
+    if "_class_name" in config:
+        return Model(name, read, identity, "marigold", source)
+    arguments = {**source, "trust_remote_code": trusted}
+    identity |= _PROCESSOR | ({"remote_code": True} if trusted and "auto_map" in config else {})
+    batches = config.get("model_type") in checkpoints.BATCHABLE
+    return Model(name, read, identity, "transformer", arguments, batches)
+
+
+def _split(spec: str) -> tuple[str | None, str, list[str]]:
+    """`[NAME=]MODEL[#OPTION,...]`. A path that exists keeps its own = and #."""
+    option = "|".join([*DIRECTIONS, _TRUST])
+    body, options = spec, list[str]()
+    if match := re.fullmatch(rf"(.+)#((?:{option})(?:,(?:{option}))*)", spec):
+        body, options = match[1], match[2].split(",")
+    path = body.rpartition(":")[0] if names_function(body) else body
+    named = None if os.path.exists(path) else re.fullmatch(r"([^=:\\]+)=(.+)", body)
+    return (named[1], named[2], options) if named else (None, body, options)
+
+
+def _from_text(spec: str, larger: str | None, trusted: bool) -> Model:
+    name, body, options = _split(spec)
+    stated = next((option for option in options if option in DIRECTIONS), None)
+
+    def kind(read: Kind | None = None) -> Kind:
+        return _kind(body, read, stated, larger)
+
+    folder = Path(body.removeprefix("maps:")).expanduser()
+    base, _, revision = body.partition("@")
+    known = {key: key for key in CATALOG} | {e.repository: key for key, e in CATALOG.items()}
+    if body.startswith("maps:") or (base not in known and (folder / "rgb").is_dir()):
+        found = saved_maps(
+            Path(os.path.abspath(folder)).name, SavedMaps.under(folder), stated or larger
+        )
+    elif names_function(body):
+        user = UserFunction.read(body)
+        found = Model(user.name, kind(), user.identity, "function", {"function": user})
+    elif base in known:
+        entry = CATALOG[known[base]]
+        kind(entry.kind)
+        found = _built_in(known[base], entry, revision or None)
+        found = replace(found, name=body) if revision else found
+    elif folder.is_dir() or re.fullmatch(r"\w[\w.-]*/[\w.-]+", base):
+        found = _checkpoint(body, trusted or _TRUST in options, kind)
+    else:
+        raise unknown("model", body, CATALOG, ", a hub id, a folder, file.py:function or maps:DIR")
+    # Only a built-in model, or a name that the user gave, may stand beside a published row.
+    default = f"my-{found.name}" if found.name in CATALOG and base not in known else found.name
+    return replace(found, name=name or default)
+
+
+def saved_maps(name: str, maps: SavedMaps, larger: str | None) -> Model:
+    return Model(name, _kind(name, None, None, larger), {"source": "saved maps"}, saved=maps)
+
+
+def model(
+    spec: ModelSpec,
+    *,
+    larger: str | None = None,
+    name: str | None = None,
+    version: str | None = None,
+    trust_remote_code: bool = False,
+) -> Model:
+    """Identify a depth model without loading it.
+
+    Args:
+        spec: A built-in name, a hub id with an optional `@revision`, a checkpoint folder,
+            `file.py:function`, `maps:DIR`, or a callable from a PIL RGB image to a 2-D array.
+        larger: What larger values mean, where the model does not say: `nearer`, `farther`, or
+            `metres` (farther, and proportional to distance).
+        name: What tables and plots call the model.
+        version: Stores a callable's results under its name and this text. Without it, a callable
+            is run afresh each time, because mdnb cannot see when it changes.
+        trust_remote_code: Allows a checkpoint to run the code that comes with it.
+    """
+    if larger and larger not in DIRECTIONS:
+        raise unknown("direction", larger, DIRECTIONS)
+    if isinstance(spec, Model):
+        found = spec
+    elif isinstance(spec, str | os.PathLike):
+        found = _from_text(os.fspath(spec), larger, trust_remote_code)
+    elif callable(spec):
+        label = name or getattr(spec, "__name__", type(spec).__name__).strip("<>")
+        identity = {"source": label, "version": version} if version else None
+        found = Model(
+            label, _kind(label, None, None, larger), identity, "function", {"function": spec}
+        )
+    else:
+        raise MdnbError(f"A model is a name, a path or a callable, not {spec!r}.")
+    return replace(found, name=name) if name else found

@@ -1,0 +1,49 @@
+"""A model as the rest of the package sees it."""
+
+import importlib
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from mdnb.arrays import Array
+from mdnb.depthmap import Kind
+from mdnb.errors import MdnbError, unknown
+
+if TYPE_CHECKING:
+    from mdnb.models.saved import SavedMaps
+
+PRECISIONS = ("float32", "float16", "bfloat16")
+Predictor = Callable[[list[Array]], list[Any]]
+
+
+@dataclass(frozen=True)
+class Runtime:
+    device: str = "auto"
+    precision: str = "float32"
+
+    def __post_init__(self) -> None:
+        if self.precision not in PRECISIONS:
+            raise unknown("precision", self.precision, PRECISIONS)
+        if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", self.device):
+            raise MdnbError(f"Unknown device {self.device!r}. Use auto, cpu, mps, cuda or cuda:N.")
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A depth model that has been identified but not loaded. `mdnb.model` makes one."""
+
+    name: str
+    kind: Kind
+    # All that fixes the model's output. None for a callable whose changes cannot be seen.
+    identity: dict[str, Any] | None
+    # The module in `mdnb.models` whose `load(runtime, **arguments)` gives the predictor.
+    adapter: str = ""
+    arguments: dict[str, Any] = field(default_factory=dict, repr=False)
+    batches: bool = False
+    saved: "SavedMaps | None" = field(default=None, repr=False)
+
+    def load(self, runtime: Runtime) -> Predictor:
+        module = importlib.import_module(f"mdnb.models.{self.adapter}")
+        predictor: Predictor = module.load(runtime, **self.arguments)
+        return predictor

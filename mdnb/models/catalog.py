@@ -1,0 +1,84 @@
+"""The paper's 19 models. A new built-in model is one row here."""
+
+from dataclasses import dataclass
+
+from mdnb.depthmap import Kind
+
+
+@dataclass(frozen=True)
+class Entry:
+    repository: str
+    kind: Kind
+    millions: float  # of parameters
+    licence: str
+    adapter: str = "transformer"
+    revision: str | None = None
+    verified: str = "architecture only"
+    family: str = ""
+
+
+_NON_COMMERCIAL = "CC BY-NC 4.0 (non-commercial)"
+_REAL, _READ = "real weights", "read against its source"
+CATALOG = {
+    "dpt": Entry(
+        "Intel/dpt-large",
+        "disparity",
+        341.9,
+        "MIT",
+        revision="bc15f29aa3a80d532f2ed650b5e16ac48d8958f9",
+        verified=_REAL,
+    ),
+    "zoedepth": Entry(
+        "Intel/zoedepth-nyu-kitti",
+        "metres",
+        345.1,
+        "MIT",
+        revision="f364d4c7936e91f465abba182208dd68142bf0ca",
+        verified=_REAL,
+    ),
+    "depth-pro": Entry("apple/DepthPro-hf", "metres", 952, "Apple's terms (may be non-commercial)"),
+    "marigold": Entry("prs-eth/marigold-depth-v1-1", "depth", 1300, "RAIL++-M", "marigold"),
+    "geowizard": Entry("lemonaddie/geowizard", "depth", 900, "CC BY 4.0", "saved", verified=_READ),
+    "unidepth-v2-l": Entry(
+        "lpiccinelli/unidepth-v2-vitl14", "metres", 350, _NON_COMMERCIAL, "makers", verified=_READ
+    ),
+    "unik3d-l": Entry(
+        "lpiccinelli/unik3d-vitl",
+        "metres",
+        360,
+        "CC BY-NC or BY-NC-SA 4.0 (non-commercial)",
+        "makers",
+        verified=_READ,
+    ),
+}
+_FAMILIES: dict[str, tuple[str, Kind]] = {
+    "dav1": ("LiheYoung/depth-anything-{size}-hf", "disparity"),
+    "dav2": ("depth-anything/Depth-Anything-V2-{Size}-hf", "disparity"),
+    "dav2-i": ("depth-anything/Depth-Anything-V2-Metric-Indoor-{Size}-hf", "metres"),
+    "dav2-o": ("depth-anything/Depth-Anything-V2-Metric-Outdoor-{Size}-hf", "metres"),
+}
+CATALOG |= {
+    f"{family}-{size[0]}": Entry(
+        repository.format(size=size, Size=size.title()),
+        kind,
+        millions,
+        ("Apache-2.0" if family == "dav1" or size == "small" else _NON_COMMERCIAL)
+        + ", assumed" * (kind == "metres"),
+        family=family,
+    )
+    for family, (repository, kind) in _FAMILIES.items()
+    for size, millions in (("small", 24.8), ("base", 97.5), ("large", 335.3))
+}
+
+MAKERS = {
+    "lpiccinelli/unidepth-v2-vitl14": ("unidepth", "UniDepthV2", "lpiccinelli-eth/UniDepth"),
+    "lpiccinelli/unik3d-vitl": ("unik3d", "UniK3D", "lpiccinelli-eth/UniK3D"),
+}
+
+
+def needs(entry: Entry) -> str:
+    """What must be installed besides mdnb."""
+    if entry.adapter == "makers":
+        return f"git+https://github.com/{MAKERS[entry.repository][2]}"
+    extras = {"transformer": "models extra", "marigold": "diffusion extra"}
+    return extras.get(entry.adapter, "its own environment")

@@ -1,0 +1,92 @@
+"""The one model that a process keeps in memory."""
+
+import gc
+import sys
+import threading
+from typing import Any
+
+from mdnb.arrays import Array
+from mdnb.depthmap import DepthMap, checked_map
+from mdnb.errors import MdnbError, ModelError, some
+from mdnb.models.base import Model, Predictor, Runtime
+
+_lock = threading.RLock()
+_resident: dict[str, Any] = {}
+
+
+def _reason(error: BaseException) -> str:
+    return (
+        str(error) if isinstance(error, MdnbError) else f"{type(error).__name__}: {error}"
+    ).rstrip(".")
+
+
+def _free_device_memory() -> None:
+    gc.collect()
+    if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
+        torch.cuda.empty_cache()
+
+
+def release() -> None:
+    with _lock:
+        if _resident:
+            _resident.clear()
+            _free_device_memory()
+
+
+def predictor(model: Model, runtime: Runtime) -> Predictor:
+    # A callable is cheap to wrap, and two callables may share a name and a version.
+    key = model.identity, runtime, model.arguments
+    with _lock:
+        if _resident.get("key") != key:
+            release()
+            try:
+                _resident.update(predictor=model.load(runtime), key=key, fits=sys.maxsize)
+            except Exception as error:
+                raise ModelError(f"{model.name} cannot be loaded: {_reason(error)}.") from error
+        loaded: Predictor = _resident["predictor"]
+        return loaded
+
+
+def _out_of_memory(error: BaseException) -> bool:
+    text = str(error).lower()
+    return (
+        isinstance(error, MemoryError) or "out of memory" in text or "can't allocate memory" in text
+    )
+
+
+def predict(
+    model: Model, runtime: Runtime, images: list[Array], names: list[str]
+) -> list[DepthMap]:
+    """Checked maps for images of one shape. A batch that does not fit is halved, and stays so."""
+    maps: list[DepthMap] = []
+    with _lock:
+        run = predictor(model, runtime)
+        while len(maps) < len(images):
+            window = slice(len(maps), len(maps) + _resident["fits"])
+            batch, failing = images[window], some(names[window])
+            try:
+                for output, name in zip(run(batch), names[window], strict=True):
+                    failing = name
+                    maps.append(checked_map(output, model.kind, batch[0].shape[:2]))
+                continue
+            except (Exception, SystemExit) as error:
+                if len(batch) == 1 or not _out_of_memory(error):
+                    raise ModelError(
+                        f"{model.name} failed on {failing}: {_reason(error)}."
+                    ) from error
+            # Outside the handler, whose traceback would hold on to the failed batch's tensors.
+            _resident["fits"] = len(batch) // 2
+            _free_device_memory()
+    return maps
+
+
+def default_batch_size(model: Model, runtime: Runtime) -> int:
+    """Batches pay on a GPU only; on a CPU they would just put more work at risk."""
+    if not model.batches or runtime.device == "cpu":
+        return 1
+    try:
+        from mdnb.models.devices import choose_device
+
+        return 8 if choose_device(runtime.device).type == "cuda" else 1
+    except MdnbError:
+        return 1  # loading reports it

@@ -1,0 +1,85 @@
+"""Any checkpoint that `AutoModelForDepthEstimation` loads."""
+
+from typing import Any
+
+import numpy as np
+
+from mdnb.arrays import Array
+from mdnb.errors import MdnbError, require, some
+from mdnb.models import tuning
+from mdnb.models.base import Runtime
+from mdnb.models.checkpoints import BATCHABLE, pretrained_arguments
+from mdnb.models.devices import choose_device, inference, torch
+
+require("torchvision", extra="models")
+transformers = require("transformers", extra="models")
+
+# DPT's first fusion layer has a branch that no input reaches, and that checkpoints leave out.
+_NEVER_REACHED = "neck.fusion_stage.layers.0.residual_layer1."
+
+
+def load_pretrained(auto_class: Any, source: str, revision: str, trusted: bool) -> tuple[Any, Any]:
+    """A processor and its float32 network, with no layer left at random weights."""
+    options = {**pretrained_arguments(source, revision), "trust_remote_code": trusted}
+    logging = transformers.utils.logging
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        network, report = auto_class.from_pretrained(
+            source, dtype=torch.float32, output_loading_info=True, **options
+        )
+        auto_processor = transformers.AutoImageProcessor
+        processor = auto_processor.from_pretrained(source, backend="torchvision", **options)
+    except ValueError as error:
+        if "trust_remote_code" in str(error):
+            raise MdnbError(
+                "it runs its own code; read it, then pass --trust-remote-code"
+            ) from error
+        raise
+    finally:
+        logging.set_verbosity(verbosity)
+    if missing := sorted(key for key in report["missing_keys"] if _NEVER_REACHED not in key):
+        raise MdnbError(f"its checkpoint lacks weights for {some(missing, 3)}")
+    return processor, network.eval()
+
+
+class TransformersPredictor:
+    def __init__(
+        self, runtime: Runtime, source: str, revision: str, trust_remote_code: bool = False
+    ) -> None:
+        self._runtime, self._device = runtime, choose_device(runtime.device)
+        self._processor, self.network = load_pretrained(
+            transformers.AutoModelForDepthEstimation, source, revision, trust_remote_code
+        )
+        self.network.to(self._device)
+        tuning.remember_position_bias(self.network)
+        if self._device.type == "cpu":
+            tuning.keep_freed_memory()
+            # A foreign architecture may rely on its tensors' layout.
+            if self.network.config.model_type in (*BATCHABLE, "zoedepth"):
+                self.network.to(memory_format=torch.channels_last)
+            if runtime.precision == "float32":
+                tuning.pack_linear_layers(self.network)
+
+    def forward(self, images: list[Array], **options: bool) -> Any:
+        # Bytes go to the device, and are resized and normalised there.
+        batch = torch.from_numpy(np.stack(images)).permute(0, 3, 1, 2).contiguous().to(self._device)
+        inputs = self._processor(
+            images=batch, return_tensors="pt", input_data_format="channels_first"
+        )
+        with inference(self._device, self._runtime):
+            return self.network(**inputs, **options)
+
+    def __call__(self, images: list[Array]) -> list[Any]:
+        outputs = self.forward(images)
+        outputs.predicted_depth = outputs.predicted_depth.float()
+        # ZoeDepth needs the size to crop its padding, and Depth Pro to give metres. Other maps
+        # stay at the network's size, as in the paper's code.
+        sized = self.network.config.model_type in ("zoedepth", "depth_pro")
+        sizes = [[image.shape[:2] for image in images]] if sized else []
+        results = self._processor.post_process_depth_estimation(outputs, *sizes)
+        return list(torch.stack([result["predicted_depth"] for result in results]).cpu().numpy())
+
+
+load = TransformersPredictor

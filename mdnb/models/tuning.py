@@ -1,0 +1,39 @@
+"""Make a float32 network faster on a CPU, changing its output by rounding only."""
+
+import ctypes
+import functools
+import platform
+from typing import Any
+
+from mdnb.models.devices import torch
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+
+
+def keep_freed_memory() -> None:
+    """glibc gives big blocks back at once, and the kernel then zeroes them for the next layer."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_MAX, 0)
+        mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+def _packed_forward(weight: Any, bias: Any, inputs: Any) -> Any:
+    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+
+
+def pack_linear_layers(network: Any) -> None:
+    """Lay weights out for oneDNN once, instead of in every matrix product."""
+    if not (torch.backends.mkldnn.is_available() and platform.machine() in ("x86_64", "AMD64")):
+        return
+    for layer in network.modules():
+        if type(layer) is torch.nn.Linear and layer.weight.numel() >= 2**16:
+            weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), 1024)
+            layer.forward = functools.partial(_packed_forward, weight, layer.bias)
+
+
+def remember_position_bias(network: Any) -> None:
+    """BEiT, ZoeDepth's backbone, rebuilds in every layer a table that depends on the size alone."""
+    for module in network.modules():
+        if type(module).__name__ == "BeitRelativePositionBias":
+            module.forward = functools.lru_cache(maxsize=1)(module.forward)
