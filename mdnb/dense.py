@@ -1,6 +1,7 @@
 """Errors of one map against dense truth."""
 
 import numpy as np
+import pandas as pd
 
 from mdnb.arrays import Array
 from mdnb.depthmap import DepthMap, Kind
@@ -62,6 +63,13 @@ def errors(metres: Array, truth: Array) -> dict[str, float]:
     return {"absrel": absrel} | {
         f"delta{k}": 100 * float((ratio < 1.25**k).mean()) for k in (1, 2, 3)
     }
+
+
+def rank_correlation(disparity: Array, metres: Array) -> float:
+    """Spearman's, with true disparity, on the pixels that have one."""
+    valid = metres > 0
+    ranks = [pd.Series(values[valid][::7]).rank().to_numpy() for values in (disparity, -metres)]
+    return float(np.corrcoef(ranks[0], ranks[1])[0, 1]) if np.ptp(ranks[0]) else 0.0
 
 
 def opaque_aligned(prediction: DepthMap, glass: Array, background: Array) -> Array:

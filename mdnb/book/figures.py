@@ -196,3 +196,15 @@ def dot_panels(
         if line is not None:
             ax.axvline(line, color=colours.NEUTRAL, lw=1, zorder=1)
     return axes[0]
+
+
+def label_points(ax: Any, x: pd.Series, y: pd.Series, names: Sequence[str]) -> None:
+    """Name points on axes that span about -100 to 100, moving a name down where two would meet."""
+    taken: list[tuple[float, float]] = []
+    leader = {"arrowstyle": "-", "color": colours.NEUTRAL, "lw": 0.4, "relpos": (0, 0.5)}
+    for at_y, at_x, name in sorted(zip(y, x, names, strict=True), reverse=True):
+        spot = at_y
+        while any(abs(at_x - a) < 24 and abs(spot - b) < 5 for a, b in taken):
+            spot -= 1
+        taken.append((at_x, spot))
+        ax.annotate(name, (at_x, at_y), (at_x + 3.5, spot), va="center", fontsize=7.5, arrowprops=leader)

@@ -11,7 +11,7 @@ from pathlib import Path
 from mdnb.datasets.archives import unpacked
 from mdnb.datasets.dense import read_dense, read_frames, read_middlebury
 from mdnb.datasets.download import Download
-from mdnb.datasets.ordinal import read_ordinal, read_twins
+from mdnb.datasets.ordinal import read_ordinal, read_sweeps, read_twins
 from mdnb.datasets.sample import Dataset
 from mdnb.errors import MdnbError, unknown, warn
 from mdnb.files import bundled
@@ -31,7 +31,7 @@ class Source:
 DATASETS = {
     "glassrooms": Source(read_ordinal, bundled("data/glassrooms")),
     "glassrooms-twins": Source(read_twins, bundled("data/glassrooms")),
-    "glassrooms-cues": Source(read_ordinal, bundled("data/glassrooms-cues")),
+    "glassrooms-cues": Source(read_sweeps, bundled("data/glassrooms-cues")),
     "glassrooms-walk": Source(read_frames, bundled("data/glassrooms-walk")),
     "middlebury": Source(read_middlebury, Path(str(files("skimage"))) / "data"),
     "md3k": Source(

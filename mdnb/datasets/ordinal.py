@@ -106,6 +106,12 @@ def read_ordinal(name: str, path: Path, da2k: bool = False) -> Dataset:
     return Dataset(name, stratified(named), fingerprints, not da2k, "none", unsure, problems)
 
 
+def read_sweeps(name: str, path: Path) -> Dataset:
+    """In the order of their names, so that a limit keeps each scene's variants together."""
+    shots = read_ordinal(name, path)
+    return replace(shots, samples=tuple(sorted(shots.samples, key=lambda shot: shot.name)))
+
+
 def read_twins(name: str, path: Path) -> Dataset:
     """The scenes without their panes. Layer 2 is now the only depth; layer 1 is where glass was."""
     scenes = read_ordinal(name, path)

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from mdnb.arrays import Array
 from mdnb.datasets import load_dataset
+from mdnb.dense import rank_correlation
 from mdnb.errors import MdnbError
 from mdnb.images import read_image
 from mdnb.models import resident
@@ -19,13 +18,6 @@ class Finding(NamedTuple):
     check: str
     passed: bool
     detail: str
-
-
-def rank_correlation(disparity: Array, metres: Array) -> float:
-    """Spearman's, with true disparity, on the pixels that have one."""
-    valid = metres > 0
-    ranks = [pd.Series(values[valid][::7]).rank().to_numpy() for values in (disparity, -metres)]
-    return float(np.corrcoef(ranks[0], ranks[1])[0, 1]) if np.ptp(ranks[0]) else 0.0
 
 
 def check_model(model: Model, options: RunOptions) -> Iterator[Finding]:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from mdnb.dense import natural_alignment
+from mdnb.dense import natural_alignment, rank_correlation
 from mdnb.errors import MdnbError, some, warn
 from mdnb.run import Run
 
@@ -39,3 +39,16 @@ def dense_errors(run: Run, align: str | None = None, crop: str | None = None) ->
 
 def layer_errors(run: Run) -> pd.DataFrame:
     return _table(run, "layers", None, "no opaque pixel or no glass")
+
+
+def rank_correlations(run: Run) -> pd.DataFrame:
+    """Each sketch's rank correlation with true disparity, as `value`."""
+    rows = []
+    for sample in run.dataset.samples:
+        assert sample.depth
+        truth = sample.depth.read(sample.size)
+        for model in run.models:
+            for prompt in run.prompts:
+                disparity = run.sketch(model, prompt, sample.name).resized(sample.size).disparity()
+                rows.append((model, prompt, sample.name, rank_correlation(disparity, truth)))
+    return pd.DataFrame(rows, columns=["model", "prompt", "image", "value"])

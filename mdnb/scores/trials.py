@@ -43,3 +43,11 @@ def trials(run: Run) -> pd.DataFrame:
             raw = np.concatenate([run.points(name, prompt, s.name) for s in run.dataset.samples])
             frames.append(judged(pairs, name, prompt, [nearness(raw, model.kind)]))
     return pd.concat(frames, ignore_index=True)
+
+
+def twin_trials(glazed: Run, empty: Run) -> pd.DataFrame:
+    """The Reverse trials of scenes and of their twins, under one `image` name, by `scene_has`."""
+    twins = trials(empty)
+    twins = twins.assign(image=twins["image"].str.removesuffix("-twin"), scene_has="no pane")
+    rows = pd.concat([trials(glazed).assign(scene_has="a pane"), twins], ignore_index=True)
+    return rows[rows["subset"] == "reverse"]
