@@ -10,6 +10,8 @@ from tqdm import tqdm
 from mdnb.errors import MdnbError
 from mdnb.files import home, sha256
 
+CHUNK_BYTES = 2**16
+
 
 @dataclass(frozen=True)
 class Download:
@@ -52,7 +54,7 @@ class Download:
             total = have + int(response.headers.get("Content-Length", 0)) or None
             bar = tqdm(desc=part.stem, total=total, initial=have, unit="B", unit_scale=True)
             with bar, part.open("ab" if have else "wb") as file:
-                for chunk in response.iter_content(2**16):
+                for chunk in response.iter_content(CHUNK_BYTES):
                     bar.update(file.write(chunk))
         tag.unlink(missing_ok=True)
 

@@ -1,0 +1,27 @@
+title: "mdnb: one scene, two depths"
+author: The mdnb contributors
+copyright: "2026"
+only_build_toc_files: true
+bibtex_bibfiles: [book/references.bib]
+
+execute:
+  execute_notebooks: "off" # `mdnb build` executes them with papermill first
+
+parse:
+  myst_enable_extensions: [colon_fence] # no maths: MathJax would be the only remote load
+
+launch_buttons:
+  notebook_interface: ""
+  binderhub_url: ""
+
+sphinx:
+  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon]
+  config:
+    autodoc_typehints: none
+    bibtex_reference_style: author_year
+    html_static_path: [book/_static]
+    html_css_files: [book.css]
+    myst_heading_anchors: 3
+    nb_render_markdown_format: myst
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
