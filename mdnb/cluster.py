@@ -47,9 +47,7 @@ def _on_workers(
             room = 2 * max(1, len(client.nthreads())) - len(running)
             for batch in itertools.islice(waiting, max(room, 0)):
                 task = partial(_predict, model, options.runtimes, batch.images, batch.names)
-                running[client.submit(task, pure=False, key=f"pass-{uuid.uuid4().hex}")] = (
-                    batch.passes
-                )
+                running[client.submit(task, key=f"pass-{uuid.uuid4().hex}")] = batch.passes
             if not running:
                 return
             for future in distributed.wait(list(running), return_when="FIRST_COMPLETED").done:
@@ -91,9 +89,7 @@ def connected(options: RunOptions) -> Iterator[Backend]:
     with contextlib.ExitStack() as stack:
         target = options.scheduler or stack.enter_context(_local_cluster(len(options.runtimes)))
         try:
-            client = stack.enter_context(
-                distributed.Client(target, timeout=10, set_as_default=False)
-            )
+            client = stack.enter_context(distributed.Client(target, timeout=10))
             if not client.nthreads():
                 print("Waiting for a worker to join the scheduler.", file=sys.stderr)
                 client.wait_for_workers(1, timeout=_WAIT_SECONDS)

@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# The environment comes first on PATH, so that nbval's kernel is this interpreter.
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: book test lint wheel notebooks reference lock
+
+book: .venv/installed
+	$(BIN)/mdnb build
+
+# Two test processes with one thread each are quicker than threads that compete.
+test: .venv/installed
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --nbval --nbval-current-env tests notebooks
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+wheel: .venv/installed
+	bash .ci/check-wheel
+
+notebooks: .venv/installed
+	$(BIN)/python -m mdnb.book.refresh notebooks/*.ipynb
+
+reference: .venv/installed
+	MDNB_HOME=_build/reference MDNB_REFERENCE=off $(BIN)/mdnb build
+	rm -rf data/results
+	mv _build/reference/results data/results
+
+lock:
+	$(PYTHON) -m venv --clear _build/lock
+	_build/lock/bin/pip install -e '.[dev]'
+	_build/lock/bin/pip freeze --exclude-editable > constraints.txt
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -c constraints.txt -e '.[dev]'
+	touch $@

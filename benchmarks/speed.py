@@ -1,0 +1,169 @@
+"""Print each speed and memory target beside what this machine does.
+
+Usage: speed.py [--images N] [--rounds N] [PART...]. The parts are models, pipeline and memory.
+"""
+
+import argparse
+import io
+import json
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+from PIL import Image
+
+from mdnb.datasets import load_dataset
+from mdnb.models.catalog import CATALOG
+
+MDNB = [sys.executable, "-m", "mdnb"]
+MD3K_IMAGES = 3161
+INSTANT_MODEL = """import numpy as np
+MAP = np.add.outer(np.sin(np.arange(384) / 9), np.cos(np.arange(384) / 7)).astype("float32")
+def predict(image):
+    return MAP
+"""
+
+
+def report(work, target, measured):
+    print(f"| {work} | {target} | {measured} |", flush=True)
+
+
+def timed(command, home):
+    """Seconds and peak gigabytes of a process of its own."""
+    environment = os.environ | {"MDNB_HOME": str(home), "MDNB_REFERENCE": "off"}
+    with tempfile.TemporaryFile() as log:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        if status:
+            log.seek(0)
+            sys.exit(log.read().decode())
+    return seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
+def write_dataset(folder, count, size, pairs):
+    """GlassRooms pictures as JPEGs of `size`, with random pairs. No two files are equal."""
+    rng, annotations, pictures = np.random.default_rng(0), {}, []
+    for sample in load_dataset("glassrooms", count).samples:
+        pictures.append(io.BytesIO())
+        Image.open(sample.image).resize(size).save(pictures[-1], "JPEG", quality=90)
+    (folder / "images").mkdir(parents=True)
+    for number in range(count):
+        key = f"images/{number}.jpg"
+        (folder / key).write_bytes(pictures[number % len(pictures)].getvalue() + b"%d" % number)
+        first = rng.integers(size, size=(pairs, 2))
+        second = (first + rng.integers(1, size, size=(pairs, 2))) % size
+        annotations[key] = [
+            {"point1": a, "point2": b, "label": 1 + number % 2}
+            for a, b in zip(first.tolist(), second.tolist(), strict=True)
+        ]
+    (folder / "annotations.json").write_text(json.dumps(annotations))
+    return folder
+
+
+def steady_seconds(finished):
+    """For one pass, once the first quarter has warmed everything up."""
+    times = sorted(finished)[len(finished) // 4 - 1 :]
+    return (times[-1] - times[0]) / (len(times) - 1)
+
+
+def stored(home):
+    """When each pass was written, and its values at the points."""
+    finished, values = [], {}
+    for file in home.glob("results/*/*/*.json"):
+        record = json.loads(file.read_text())
+        (points,) = (v for key, v in record["readouts"].items() if key.startswith("points"))
+        values[f"{record['prompt']['source']} {record['image']}"] = np.array(points)
+        finished.append(file.stat().st_mtime)
+    return finished, values
+
+
+def models(work, options):
+    dataset = write_dataset(work / "few", options.images, (1280, 1024), 2000)
+    for name, target in (("dpt", 1.2), ("zoedepth", 1.7)):
+        entry, plain = CATALOG[name], work / "plain.npz"
+        seconds, agreement = {"plain": [], "float32": [], "bfloat16": []}, {}
+        for turn in range(options.rounds):
+            script = Path(__file__).with_name("baseline.py")
+            timed([sys.executable, script, entry.repository, entry.revision, dataset, plain], work)
+            baseline = dict(np.load(plain))
+            seconds["plain"].append(steady_seconds(baseline.pop("finished")))
+            for precision in ("float32", "bfloat16"):
+                home = work / f"{name}-{precision}-{turn}"
+                flags = ["--model", name, "--dataset", dataset, "--precision", precision]
+                timed([*MDNB, "eval", *flags], home)
+                finished, values = stored(home)
+                seconds[precision].append(steady_seconds(finished))
+                agreement[precision] = np.concatenate(
+                    [np.sign(np.diff(v)) == np.sign(np.diff(values[k])) for k, v in baseline.items()]
+                )
+        base = median(seconds["plain"])
+        for precision, agreed in agreement.items():
+            ours, default = median(seconds[precision]), precision == "float32"
+            speed = f"{base / ours:.2f}x ({ours:.2f} s a pass against {base:.2f} s)"
+            report(f"{name}, {precision}: speed", f"{target}x" if default else "opt-in", speed)
+            orders = f"{agreed.mean():.3%} of {agreed.size:,}"
+            report(f"{name}, {precision}: orders kept", "99.9%" if default else "opt-in", orders)
+
+
+def without_a_model(work, dataset, *flags):
+    (work / "instant.py").write_text(INSTANT_MODEL)
+    model = f"{work}/instant.py:predict#nearer"
+    return [*MDNB, "eval", "--model", model, "--dataset", dataset, *flags]
+
+
+def pipeline(work, _):
+    command = without_a_model(work, write_dataset(work / "full", MD3K_IMAGES, (1280, 1024), 1))
+    rate = MD3K_IMAGES / timed(command, work / "home")[0]
+    report("All but the model, 1280x1024, RGB and LVP", "40 images/s", f"{rate:.1f} images/s")
+    again = median(timed(command, work / "home")[0] for _ in range(3))
+    imports = subprocess.run(
+        [sys.executable, "-Ximporttime", *command[1:]],
+        env=os.environ | {"MDNB_HOME": str(work / "home")},
+        capture_output=True,
+        check=True,
+    )
+    torch = "imports torch" if b" torch\n" in imports.stderr else "no torch"
+    report("A finished 3,161-image run, again", "3 s, no torch", f"{again:.2f} s, {torch}")
+    seconds = median(timed([*MDNB, "--help"], work)[0] for _ in range(5))
+    report("`mdnb --help`", "0.5 s", f"{seconds:.2f} s")
+
+
+def memory(work, _):
+    costs = []
+    for times in (1, 10):
+        dataset = write_dataset(work / f"small-{times}", times * MD3K_IMAGES, (64, 48), 1)
+        costs.append(timed(without_a_model(work, dataset, "--resize=native"), work / f"h{times}"))
+    (once, _), (tenfold, peak) = costs
+    report("31,610 images against 3,161: time", "10x", f"{tenfold / once:.1f}x")
+    report("31,610 images: memory", "1 GB", f"{peak:.2f} GB")
+    frames, picture = work / "eth3d", load_dataset("glassrooms").samples[0].image
+    for part in ("rgb", "depth"):
+        (frames / part).mkdir(parents=True)
+    for number in range(3):
+        Image.open(picture).resize((6048, 4032)).save(frames / f"rgb/{number}.jpg", quality=number + 80)
+        depth = np.linspace(1, 9 + number, 6048 * 4032, dtype="<f4")
+        depth.tofile(frames / f"depth/{number}.jpg")
+        del depth  # a child's peak memory starts from its parent's
+    peak = timed(without_a_model(work, f"eth3d:{frames}"), work / "eth3d-home")[1]
+    report("24-megapixel ETH3D frames, all pixels valid: memory", "2 GB", f"{peak:.2f} GB")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["models", "pipeline", "memory"])
+    parser.add_argument("--images", type=int, default=4, help="for each model; 64 suits a GPU")
+    parser.add_argument("--rounds", type=int, default=2, help="of baseline and mdnb in turn")
+    options = parser.parse_args()
+    print(f"{platform.platform()}, {os.cpu_count()} cores\n")
+    print("| Work | Target | Measured |\n|---|---|---|")
+    for part in options.parts:
+        with tempfile.TemporaryDirectory() as folder:
+            {"models": models, "pipeline": pipeline, "memory": memory}[part](Path(folder), options)

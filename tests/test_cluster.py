@@ -1,0 +1,52 @@
+import os
+import subprocess
+
+import distributed
+import pytest
+from helpers import MDNB, Function, assert_same_scores, write_dataset
+
+import mdnb
+
+
+@pytest.fixture
+def scheduler(monkeypatch, tmp_path):
+    with monkeypatch.context() as patch:
+        patch.setenv("MDNB_HOME", str(tmp_path / "workers-home"))
+        cluster = distributed.LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+        )
+    with cluster:
+        yield cluster.scheduler_address
+
+
+def test_the_table_survives_a_killed_worker(scheduler, tmp_path, monkeypatch):
+    dataset, loads = write_dataset(tmp_path / "d", 20), tmp_path / "loads"
+    # The first worker to run a pass after the tenth kills itself.
+    late = f"len(open({str(tmp_path / 'm.log')!r}).readlines()) > 10"
+    mark = repr(str(tmp_path / "killed"))
+    kill = f"if {late} and not os.path.exists({mark}): os.mkdir({mark}); os.kill(os.getpid(), 9)"
+    model = Function(tmp_path / "m.py", first=kill)
+    with model.path.open("a") as file:
+        file.write(f"print(os.getpid(), file=open({str(loads)!r}, 'a'), flush=True)\n")
+
+    spread = mdnb.evaluate(model.spec, dataset, scheduler=scheduler)
+    assert (tmp_path / "killed").exists()
+    workers = loads.read_text().split()
+    assert len(workers) == len(set(workers)) >= 2  # each loaded the model once
+    assert str(os.getpid()) not in workers
+    assert not (tmp_path / "workers-home").exists()
+    monkeypatch.setenv("MDNB_HOME", "alone")
+    assert_same_scores(spread, mdnb.evaluate(model.spec, dataset))
+
+
+def test_several_devices_start_a_local_cluster(brightness, dataset, tmp_path, monkeypatch):
+    broken = Function(tmp_path / "broken.py", "1 / 0")
+    command = [*MDNB, "eval", "--model", broken.spec, "--model", brightness.spec]
+    command += ["--dataset", dataset]
+    spread = subprocess.run([*command, "--device=cpu,cpu"], capture_output=True, text=True)
+    assert len(set(brightness.log.read_text().split())) == 2
+    assert "ZeroDivisionError" in spread.stderr
+    assert "Traceback" not in spread.stderr
+    monkeypatch.setenv("MDNB_HOME", "alone")
+    assert "ml_sra" in spread.stdout
+    assert spread.stdout == subprocess.run(command, capture_output=True, text=True).stdout
