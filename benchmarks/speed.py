@@ -102,7 +102,10 @@ def models(work, options):
                 finished, values = stored(home)
                 seconds[precision].append(steady_seconds(finished))
                 agreement[precision] = np.concatenate(
-                    [np.sign(np.diff(v)) == np.sign(np.diff(values[k])) for k, v in baseline.items()]
+                    [
+                        np.sign(np.diff(v)) == np.sign(np.diff(values[k]))
+                        for k, v in baseline.items()
+                    ]
                 )
         base = median(seconds["plain"])
         for precision, agreed in agreement.items():
@@ -148,7 +151,9 @@ def memory(work, _):
     for part in ("rgb", "depth"):
         (frames / part).mkdir(parents=True)
     for number in range(3):
-        Image.open(picture).resize((6048, 4032)).save(frames / f"rgb/{number}.jpg", quality=number + 80)
+        Image.open(picture).resize((6048, 4032)).save(
+            frames / f"rgb/{number}.jpg", quality=number + 80
+        )
         depth = np.linspace(1, 9 + number, 6048 * 4032, dtype="<f4")
         depth.tofile(frames / f"depth/{number}.jpg")
         del depth  # a child's peak memory starts from its parent's

@@ -10,16 +10,21 @@ from mdnb.depthmap import DepthMap
 from mdnb.images import fit_within
 from mdnb.sketch import SIDE
 
-RELIABILITY = "TBD"
+# A test holds these figures to the reference results.
+RELIABILITY = (
+    "The layers and the ambiguous region are a guess. Measured on the rendered GlassRooms, both "
+    "layers are right for 62% of pairs with DPT and 61% with ZoeDepth, where one map reaches 50% "
+    "at most; the region's IoU with the glass is 47% and 44%. Photographs have not been measured."
+)
 
 
 @dataclass(frozen=True)
 class Settings:
     """Distances are shares of the RGB map's range. `benchmarks/label_free.py` chose them."""
 
-    tolerance: float = 0.03  # residuals below this count as agreement
+    tolerance: float = 0.001  # residuals below this count as agreement
     threshold: float = 0.05  # a gap above this counts as ambiguous
-    per_pixel: bool = False  # sort each pixel, instead of giving each layer one whole map
+    bridge: float = 0.2  # the tallest hollow that layer 1 spans, as a share of the image's height
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,23 +63,29 @@ def robust_line(x: Array, y: Array, tolerance: float) -> tuple[float, float]:
     return float(slopes[best]), float(intercepts[best])
 
 
+def _bridged(disparity: Array, span: float) -> Array:
+    """Fill the hollows of each column that are shorter than `span` of the height."""
+    column = np.ones((int(span * len(disparity)) | 1, 1), np.uint8)
+    return cv2.morphologyEx(disparity, cv2.MORPH_CLOSE, column)
+
+
 def sort_layers(rgb: DepthMap, lvp: DepthMap, settings: Settings | None = None) -> Layers:
     settings = settings or Settings()
     size = rgb.values.shape[1], rgb.values.shape[0]
+
+    def small(values: Array) -> Array:
+        # Decided at the size of a sketch, so that a photograph is treated as the benchmark was.
+        return cv2.resize(values, fit_within(size, SIDE), interpolation=cv2.INTER_AREA)
+
     first, second = normalised(rgb), normalised(lvp.resized(size))
-    # Decided at the size of a sketch, so that a photograph is treated as the benchmark was.
-    small = [
-        cv2.resize(m, fit_within(size, SIDE), interpolation=cv2.INTER_AREA) for m in (second, first)
-    ]
-    slope, intercept = robust_line(small[0], small[1], settings.tolerance)
+    slope, intercept = robust_line(small(second), small(first), settings.tolerance)
     second = slope * second + intercept
     gap = second - first
-    apart = np.abs(gap) > settings.threshold
-    rgb_layer = 1 if gap[apart].sum() < 0 else 2
-    if settings.per_pixel:
-        near, far = np.maximum(first, second), np.minimum(first, second)
-    else:
-        near, far = (first, second) if rgb_layer == 1 else (second, first)
-    ambiguity = np.maximum(gap if rgb_layer == 2 else -gap, 0)
-    glass, background = DepthMap(near, "disparity"), DepthMap(far, "disparity")
-    return Layers(glass, background, ambiguity, ambiguity > settings.threshold, rgb_layer)
+    rgb_layer = 1 if gap[np.abs(gap) > settings.threshold].sum() < 0 else 2
+    near, far = (first, second) if rgb_layer == 1 else (second, first)
+    ambiguity = np.maximum(near - far, 0)
+    ambiguous = ambiguity > settings.threshold
+    # An upright pane has no hollow between its top and its bottom.
+    lift = cv2.resize(_bridged(small(near), settings.bridge) - small(near), size)
+    glass, background = DepthMap(near + ambiguous * lift, "disparity"), DepthMap(far, "disparity")
+    return Layers(glass, background, ambiguity, ambiguous, rgb_layer)

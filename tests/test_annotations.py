@@ -43,7 +43,9 @@ SPELLINGS = {
     "CRLF": lambda c: json.dumps(c, indent=1).replace("\n", "\r\n").encode(),
     "UTF-16": lambda c: json.dumps(c).encode("utf-16"),
     "explicit": lambda c: rewritten(c, record=explicit),
-    "case": lambda c: rewritten(c, record=lambda r: explicit(r, "Near", "FAR", "Same", " REVERSE ")),
+    "case": lambda c: rewritten(
+        c, record=lambda r: explicit(r, "Near", "FAR", "Same", " REVERSE ")
+    ),
     "strings": lambda c: rewritten(
         c, record=lambda r: pair(str(r["label"]), map(str, r["point1"]), map(str, r["point2"]))
     ),

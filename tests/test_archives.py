@@ -74,7 +74,9 @@ def hub(dataset, monkeypatch):
 
     def hub(request):
         hub.requests.append((request.path, request.headers["Range"]))
-        start = int(request.headers["Range"][6:-1]) if hub.ranges and request.headers["Range"] else 0
+        start = (
+            int(request.headers["Range"][6:-1]) if hub.ranges and request.headers["Range"] else 0
+        )
         body = hub.content[start:]
         request.reply(206 if start else 200, body[: hub.cut], {"Content-Length": len(body)})
 
@@ -94,7 +96,9 @@ def hub(dataset, monkeypatch):
 def test_md3k_is_downloaded_once(hub, cli):
     for _ in range(2):
         assert "6 Same, 6 Reverse" in cli("data", "fetch", "md3k")
-    assert hub.requests == [("/datasets/xiaohaox/MultiDepth-3K-Dataset/resolve/main/MD-3K.zip", None)]
+    assert hub.requests == [
+        ("/datasets/xiaohaox/MultiDepth-3K-Dataset/resolve/main/MD-3K.zip", None)
+    ]
 
 
 @pytest.mark.parametrize("ranges", [True, False])

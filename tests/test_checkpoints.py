@@ -48,7 +48,9 @@ def test_each_family_equals_the_documented_call(family, device, tmp_path):
     build, kind = FAMILIES[family]
     folder = build(tmp_path / "neutral")
     # Only DPT's configuration is silent; for the others a wrong --larger must not count.
-    model = mdnb.model(folder, larger="nearer" if kind == "metres" or family == "dpt" else "farther")
+    model = mdnb.model(
+        folder, larger="nearer" if kind == "metres" or family == "dpt" else "farther"
+    )
     assert model.kind == kind
     for size in ((96, 64), (64, 96), (96, 64)):  # a remembered table must follow the size
         images = [texture(seed, size) for seed in (0, 1)]

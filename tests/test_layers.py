@@ -7,6 +7,7 @@ import mdnb
 from mdnb import MdnbError
 from mdnb.datasets import load_dataset
 from mdnb.depthmap import DepthMap
+from mdnb.layering import RELIABILITY
 from mdnb.scores.masks import interpolated
 
 ROOMS = ROOT / "data/glassrooms"
@@ -71,3 +72,11 @@ def test_missing_masks_stop_before_any_pass(evaluate, brightness, dataset):
     with pytest.raises(MdnbError, match="has no glass mask"):
         evaluate(brightness.spec, dataset, prompts=["mask-true"])
     assert brightness.passes == 0
+
+
+def test_the_reliability_that_probe_states_is_the_measured_one():
+    table = mdnb.evaluate(["dpt", "zoedepth"], prompts="label-free")
+    table = table.query("prompt == 'label-free' and subset == 'overall'")
+    ml_sra, iou = (table["value"][table["metric"] == m] for m in ("ml_sra", "mask_iou"))
+    assert "{:.0f}% of pairs with DPT and {:.0f}% with ZoeDepth".format(*ml_sra) in RELIABILITY
+    assert "is {:.0f}% and {:.0f}%".format(*iou) in RELIABILITY

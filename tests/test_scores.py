@@ -142,7 +142,7 @@ def test_controls_need_no_pass_and_score_as_worked_out(dataset, tmp_path):
     table = mdnb.evaluate(models, dataset, larger="nearer", controls=True, prompts="rgb")
     table = table.query("model == 'spiked'")
     expected = {"rgb": (100, 0), "coin": (50, 50), "row": (0, 100)}
-    expected |= {name: (100, 100) for name in ("smooth", "plane", "model:ramp")}
+    expected |= dict.fromkeys(("smooth", "plane", "model:ramp"), (100, 100))
     for name, scores in expected.items():
         found = tuple(value(table, "ml_sra", f"control-{name}", s) for s in ("same", "reverse"))
         assert found == scores, name

@@ -45,7 +45,13 @@ def one(rows: pd.DataFrame, **keys: str) -> Any:
     return next(found.reset_index(drop=True).reindex([0]).itertuples())
 
 
-def verdict(row: Any, above: str, below: str, unclear: str, level: float = 0) -> str:
+def verdict(
+    row: Any,
+    above: str = "better than",
+    below: str = "worse than",
+    unclear: str = "not told apart from",
+    level: float = 0,
+) -> str:
     """The words that a row's interval supports."""
     return above if row.low > level else below if row.high < level else unclear
 

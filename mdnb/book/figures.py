@@ -207,4 +207,6 @@ def label_points(ax: Any, x: pd.Series, y: pd.Series, names: Sequence[str]) -> N
         while any(abs(at_x - a) < 24 and abs(spot - b) < 5 for a, b in taken):
             spot -= 1
         taken.append((at_x, spot))
-        ax.annotate(name, (at_x, at_y), (at_x + 3.5, spot), va="center", fontsize=7.5, arrowprops=leader)
+        ax.annotate(
+            name, (at_x, at_y), (at_x + 3.5, spot), va="center", fontsize=7.5, arrowprops=leader
+        )
