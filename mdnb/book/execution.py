@@ -54,7 +54,7 @@ def own_kernel() -> Iterator[None]:
     with tempfile.TemporaryDirectory(prefix="mdnb-") as folder:
         command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
         spec = {
-            "argv": [*command, "--log-level=ERROR"],
+            "argv": [*command, "--log-level=CRITICAL"],
             "display_name": "Python 3",
             "language": "python",
         }

@@ -190,7 +190,9 @@ def dot_panels(
         blanked = rows.assign(
             **{c: rows[c].where(rows[panel] == name) for c in ("value", "low", "high") if c in rows}
         )
-        dots(blanked, y, hue, ax, legend=index == 0)
+        if hue == panel:  # the titles tell the panels apart
+            blanked[hue] = ""
+        dots(blanked, y, hue, ax, legend=index == 0 and hue != panel)
         ax.set(xlabel=xlabel, title=WORDS.get(name, name) if len(panels) > 1 else "")
         ax.tick_params(labelleft=index == 0)
         if line is not None:
