@@ -15,12 +15,15 @@ launch_buttons:
   binderhub_url: ""
 
 sphinx:
+  recursive_update: true
   extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon]
   config:
     autodoc_typehints: none
     bibtex_reference_style: author_year
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    html_theme_options:
+      navbar_persistent: [] # or an empty top bar takes over the phone's menu button
     myst_heading_anchors: 3
     nb_render_markdown_format: myst
     nb_code_prompt_show: Show the code

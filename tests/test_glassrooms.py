@@ -41,7 +41,7 @@ def test_the_bundled_scenes_are_true_balanced_and_small(cli):
         assert len(offsets) == 480
         assert np.sign(offsets).sum(axis=0).tolist() == [0, 0]
     assert "48 images" in cli("data", "check", "glassrooms-twins")
-    assert sum(f.stat().st_size for f in ROOT.glob("data/glassrooms*/**/*.*")) < 25e6
+    assert sum(f.stat().st_size for f in ROOMS.rglob("*.*")) < 25e6
 
 
 def test_rendering_is_seeded_and_true(cli, tmp_path):

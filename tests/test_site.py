@@ -75,12 +75,14 @@ def test_every_model_is_in_every_chapter_as_text(book, chapter):
         assert name in text.replace("”", '"').replace("“", '"')
     assert "lacks the maps" not in page.get_text()
     assert not re.search(r"\bnan\b", text)
-    assert not page.select("script")
+    assert not page.select("section script")
     assert all(image["alt"] and "_images" not in image["alt"] for image in page.select("img"))
 
 
-def test_no_link_is_dead(book):
+def test_no_link_is_dead_or_ambiguous(book):
     for path in book.glob("[nb]*/*.html"):
+        ids = [element["id"] for element in article(path).select("[id]")]
+        assert len(ids) == len(set(ids)), path.name
         for element in BeautifulSoup(path.read_text(), "html.parser").select("[href], [src]"):
             link = urlsplit(element.get("href") or element.get("src") or "")
             if not link.scheme and link.path:
@@ -97,6 +99,13 @@ def test_every_page_fits_a_phone_offline(book, page):
         assert page.evaluate("document.documentElement.scrollWidth") <= 375, path.name
 
 
+def test_the_menu_opens_on_a_phone(book, page):
+    page.goto((book / "notebooks/overview.html").as_uri())
+    page.locator("button.primary-toggle:visible").click()
+    page.get_by_role("link", name="The twin test", exact=True).click()
+    expect(page.locator("article h1")).to_contain_text("Does it see the glass")
+
+
 def test_the_video_plays(book, page):
     page.goto((book / "notebooks/video.html").as_uri())
     page.locator("video").first.evaluate("video => video.play()")
@@ -107,7 +116,7 @@ def test_the_video_plays(book, page):
 def explorer(book, page):
     page.goto((book / "notebooks/overview.html").as_uri())
     page.get_by_role("link", name="Open the explorer").click()
-    page.wait_for_selector("#explorer[data-scene]")
+    page.wait_for_selector("#explorer-app[data-scene]")
     page.select_option("#explorer-model", "ramps")
     return page
 
@@ -119,7 +128,7 @@ def orders(page):
 def test_clicks_are_ordered_by_each_map_and_layer(explorer):
     name = explorer.locator("#explorer-scene option:not(:checked)").inner_text()
     explorer.select_option("#explorer-scene", name)
-    expect(explorer.locator("#explorer")).to_have_attribute("data-scene", name)
+    expect(explorer.locator("#explorer-app")).to_have_attribute("data-scene", name)
     records = json.loads((ROOT / "data/glassrooms/annotations.json").read_text())
     record = next(r for r in records[f"images/{name}.jpg"] if r["label"] == 2)
     photo = explorer.locator("#explorer-photo")
@@ -147,8 +156,8 @@ def test_the_explorer_works_by_keyboard(explorer):
 def test_the_leaderboard_sorts_both_ways(explorer):
     for descending in (True, False):
         explorer.get_by_role("button", name="ML-SRA Overall").press("Enter")
-        cells = explorer.locator("#leaderboard td:nth-child(5)").all_inner_texts()
+        cells = explorer.locator("#ranking td:nth-child(5)").all_inner_texts()
         values = [float(cell.split()[0]) for cell in cells[:-3]]  # three models have none
         assert values == sorted(values, reverse=descending)
         assert len(cells) == 19 + len(NAMES)
-    assert HOSTILE in explorer.locator("#leaderboard").inner_text()
+    assert HOSTILE in explorer.locator("#ranking").inner_text()

@@ -130,13 +130,13 @@
     // Start on a pair that the two layers disagree about.
     pairsShown = Math.max(0, scene.pairs.findIndex((each) => each.layer1 !== each.layer2));
     showNextPair();
-    document.getElementById("explorer").dataset.scene = part("scene").value;
+    part("app").dataset.scene = part("scene").value;
   };
 
   window.mdnbIndex = (index) => {
-    mdnbLeaderboard(document.getElementById("leaderboard"), index.columns, index.leaderboard);
+    mdnbLeaderboard(document.getElementById("ranking"), index.columns, index.leaderboard);
     if (!index.scenes.length) {
-      document.getElementById("explorer").hidden = true;
+      part("app").hidden = true;
       part("empty").hidden = false;
       return;
     }

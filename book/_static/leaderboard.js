@@ -1,16 +1,20 @@
 "use strict";
 
 function mdnbLeaderboard(table, columns, entries) {
-  const text = ([value, low, high]) => {
-    if (value === null) return "";
-    return value.toFixed(1) + (low === null ? "" : ` [${low.toFixed(1)}, ${high.toFixed(1)}]`);
-  };
+  function addScore(row, [value, low, high]) {
+    const cell = Object.assign(row.insertCell(), { textContent: value?.toFixed(1) ?? "" });
+    if (low === null) return;
+    const interval = cell.appendChild(document.createElement("small"));
+    interval.textContent = `[${low.toFixed(1)}, ${high.toFixed(1)}]`;
+  }
+
   const head = table.createTHead().insertRow();
   const body = table.createTBody();
   const rows = entries.map(({ model, origin, cells }) => {
     const element = body.insertRow();
     element.className = origin.startsWith("Measured") ? "measured" : "published";
-    for (const each of [model, origin, ...cells.map(text)]) element.insertCell().textContent = each;
+    for (const text of [model, origin]) element.insertCell().textContent = text;
+    for (const cell of cells) addScore(element, cell);
     return { element, keys: [model, origin, ...cells.map(([value]) => value)] };
   });
 

@@ -23,6 +23,7 @@ from mdnb.run import Run, measure, resolve_models
 
 # These are checked where they are used, and may be given in more than one form.
 _FLEXIBLE = ("models", "limit", "larger")
+_FEW_IMAGES = 10
 
 
 def check_parameters(defaults: Parameters, given: Parameters) -> None:
@@ -104,7 +105,10 @@ class Study:
             RunOptions.precision,
         ):
             text += f", at size {self.options.resize} in {self.options.precision}"
-        say(f"{text}. Brackets and bars are 95% intervals.")
+        text += ". Brackets and bars are 95% intervals."
+        if 1 < len(self.dataset.samples) < _FEW_IMAGES:
+            text += " **With so few images they are too narrow, so take no verdict as final.**"
+        say(text)
 
     def measure(
         self,
