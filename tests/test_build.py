@@ -97,6 +97,14 @@ def test_committed_notebooks_were_executed_and_are_clean(path):
                 assert cell.metadata.mystnb.image.alt
 
 
+def test_the_readme_repeats_the_front_page():
+    """nbval holds the front page to the stored results, and this holds the README to it."""
+    computed = (ROOT / "notebooks/overview.ipynb").read_text()
+    figures = re.findall(r"\| (-?\d+\.\d[^|]*) (?=\|)", (ROOT / "README.md").read_text())
+    assert len(figures) == 10
+    assert [figure for figure in figures if f" {figure}" not in computed] == []
+
+
 def flags_of(parser):
     for action in parser._actions:
         yield from action.option_strings

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import mdnb
 from mdnb import MdnbWarning
 from mdnb.paper import published_with_overall
-from mdnb.scores.intervals import difference, summarise
+from mdnb.scores.intervals import changes, difference, summarise
 
 # (label, RGB's order, LVP's order): pairs. An order of 1 is the glass's, and 0 is a tie.
 OUTCOMES = {
@@ -95,6 +95,19 @@ def test_a_paired_interval_ignores_what_both_share():
     rows = pd.concat([base, base.assign(p="b", value=base["value"] + 2)[::-1]])
     (change,) = difference(rows, "p", "a", ["g"]).itertuples()
     assert (change.value, change.low, change.high) == (2, 2, 2)
+
+
+def test_a_difference_of_differences_pairs_all_four_trials():
+    cells = {("rgb", "pane"): 1, ("lvp", "pane"): 40, ("rgb", "none"): 0, ("lvp", "none"): 32}
+    rows = pd.DataFrame(
+        {"g": "x", "image": image, "pair": n, "prompt": p, "has": has, "value": v + image**2 * n}
+        for (p, has), v in cells.items()
+        for image in range(5)
+        for n in range(3)
+    ).sample(frac=1, random_state=0)
+    shifts = changes(rows, "prompt", "rgb", ["g", "has"])
+    (change,) = difference(shifts, "has", "none", ["g"]).itertuples()
+    assert (change.value, change.low, change.high, change.n) == (7, 7, 7, 15)
 
 
 def scored(maps, annotations):

@@ -95,7 +95,7 @@ class Study:
     def like_for_like(self) -> bool:
         return is_full_md3k(self.dataset) and self.options.resize == "640x480"
 
-    def introduce(self) -> None:
+    def introduce(self, intervals: bool = True) -> None:
         """Say what this run of the chapter measures."""
         models = ", ".join(named(model.name) for model in self.models)
         text = f"*Measured* here: {models} on {named(self.dataset.name)}, "
@@ -105,8 +105,8 @@ class Study:
             RunOptions.precision,
         ):
             text += f", at size {self.options.resize} in {self.options.precision}"
-        text += ". Brackets and bars are 95% intervals."
-        if 1 < len(self.dataset.samples) < _FEW_IMAGES:
+        text += ". Brackets and bars are 95% intervals." if intervals else "."
+        if intervals and 1 < len(self.dataset.samples) < _FEW_IMAGES:
             text += " **With so few images they are too narrow, so take no verdict as final.**"
         say(text)
 

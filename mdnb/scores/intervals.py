@@ -44,14 +44,20 @@ def summarise(rows: pd.DataFrame, by: Sequence[str], value: str = "value") -> pd
     return table.assign(value=sums.sum(axis=0) / n, low=low, high=high, n=n.astype(int))
 
 
-def difference(
+def changes(
     rows: pd.DataFrame, column: str, baseline: str, by: Sequence[str], value: str = "value"
 ) -> pd.DataFrame:
-    """Each level of `column` minus its `baseline` on the same pairs, with a paired interval."""
+    """The rows of each other level of `column`, with `value` less that of the `baseline` row."""
     keys = [*by, "image", *(["pair"] if "pair" in rows else [])]
     is_baseline = rows[column] == baseline
     base = rows.loc[is_baseline, [*keys, value]].rename(columns={value: "_baseline"})
     paired = rows[~is_baseline].merge(base, on=keys, validate="many_to_one")
-    return summarise(
-        paired.assign(_change=paired[value] - paired["_baseline"]), [*by, column], "_change"
-    )
+    paired[value] -= paired.pop("_baseline")
+    return paired
+
+
+def difference(
+    rows: pd.DataFrame, column: str, baseline: str, by: Sequence[str], value: str = "value"
+) -> pd.DataFrame:
+    """Each level of `column` minus its `baseline` on the same pairs, with a paired interval."""
+    return summarise(changes(rows, column, baseline, by, value), [*by, column], value)
