@@ -95,7 +95,8 @@ def models(work, options):
             timed([sys.executable, script, entry.repository, entry.revision, dataset, plain], work)
             baseline = dict(np.load(plain))
             seconds["plain"].append(steady_seconds(baseline.pop("finished")))
-            for precision in ("float32", "bfloat16"):
+            # A processor without bfloat16 emulates it slowly, so that runs once.
+            for precision in ("float32",) if turn else ("float32", "bfloat16"):
                 home = work / f"{name}-{precision}-{turn}"
                 flags = ["--model", name, "--dataset", dataset, "--precision", precision]
                 timed([*MDNB, "eval", *flags], home)
@@ -165,7 +166,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["models", "pipeline", "memory"])
     parser.add_argument("--images", type=int, default=4, help="for each model; 64 suits a GPU")
-    parser.add_argument("--rounds", type=int, default=2, help="of baseline and mdnb in turn")
+    parser.add_argument("--rounds", type=int, default=3, help="of baseline and mdnb in turn")
     options = parser.parse_args()
     print(f"{platform.platform()}, {os.cpu_count()} cores\n")
     print("| Work | Target | Measured |\n|---|---|---|")

@@ -101,7 +101,7 @@ def test_the_readme_repeats_the_front_page():
     """nbval holds the front page to the stored results, and this holds the README to it."""
     computed = (ROOT / "notebooks/overview.ipynb").read_text()
     figures = re.findall(r"\| (-?\d+\.\d[^|]*) (?=\|)", (ROOT / "README.md").read_text())
-    assert len(figures) == 10
+    assert len(figures) == 12
     assert [figure for figure in figures if f" {figure}" not in computed] == []
 
 

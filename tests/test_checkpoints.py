@@ -14,7 +14,7 @@ from safetensors.torch import load_file, save_file
 import mdnb
 from mdnb import MdnbError
 from mdnb.latents import cka, compare_features
-from mdnb.models import resident
+from mdnb.models import resident, tuning
 from mdnb.models.base import Runtime
 from mdnb.models.transformer import TransformersPredictor
 from mdnb.options import RunOptions
@@ -63,6 +63,17 @@ def test_each_family_equals_the_documented_call(family, device, tmp_path):
     features = compare_features(model, texture(), RunOptions(device=device))
     assert all(0 < alike <= 1 for alike in features["cka"])
     assert features["rgb late"].shape[2] == 3
+
+
+def test_packed_layers_multiply_as_before():
+    """Only AMD's processors take this path by themselves."""
+    torch.manual_seed(0)
+    layer, tokens = torch.nn.Linear(256, 256), torch.randn(2, 7, 256)
+    expected = tokens @ layer.weight.T + layer.bias
+    tuning.pack_linear_layers(layer)
+    assert "forward" in vars(layer)
+    with torch.inference_mode():
+        torch.testing.assert_close(layer(tokens), expected)
 
 
 def test_cka_ignores_rotation_and_scale():

@@ -13,7 +13,9 @@ from hypothesis import strategies as st
 
 import mdnb
 from mdnb import MdnbWarning
+from mdnb.depthmap import DepthMap
 from mdnb.paper import published_with_overall
+from mdnb.scores.controls import plane_share
 from mdnb.scores.intervals import changes, difference, summarise
 
 # (label, RGB's order, LVP's order): pairs. An order of 1 is the glass's, and 0 is a tie.
@@ -159,6 +161,13 @@ def test_controls_need_no_pass_and_score_as_worked_out(dataset, tmp_path):
     for name, scores in expected.items():
         found = tuple(value(table, "ml_sra", f"control-{name}", s) for s in ("same", "reverse"))
         assert found == scores, name
+
+
+def test_the_share_of_a_map_that_is_one_plane():
+    # A chequer of +-10 has variance 100 and is orthogonal to every plane; 0..63 has 341.25.
+    chequer = 20.0 * (np.indices(RAMP.shape).sum(axis=0) % 2) - 10
+    for values, share in ((RAMP, 100), (0 * RAMP, 100), (chequer, 0), (RAMP + chequer, 77.337)):
+        assert plane_share(DepthMap(values, "disparity")) == pytest.approx(share, abs=1e-3)
 
 
 def test_published_rows_are_labelled_and_complete():

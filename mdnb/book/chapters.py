@@ -8,6 +8,7 @@ from typing import Any
 from mdnb.datasets.sample import Dataset
 
 BOTH = ("rgb", "lvp")
+_FORMS = (*BOTH, "lvp-minmax")
 IMAGES_PER_SWEEP = 9
 Parameters = dict[str, Any]
 
@@ -34,18 +35,21 @@ def _main(p: Parameters) -> list[Need]:
 
 
 def _overview(p: Parameters) -> list[Need]:
-    return _main(p) + [
-        Need(d, p["limit"], optional=True) for d in ("glassrooms", "glassrooms-twins")
+    return [
+        *_main(p),
+        Need(p["dataset"], at_most(p["limit"], p["grid_limit"]), _FORMS, optional=True),
+        Need("glassrooms", p["limit"], optional=True),
+        Need("glassrooms-twins", p["limit"], optional=True),
     ]
 
 
 def _modulation(p: Parameters) -> list[Need]:
-    forms = (*BOTH, "lvp-minmax")
-    return [
-        *_main(p),
-        Need(p["dataset"], at_most(p["limit"], p["grid_limit"]), forms, optional=True),
-        Need("middlebury", None, forms, optional=True),
-    ]
+    return [*_main(p), Need("middlebury", None, _FORMS, optional=True)]
+
+
+def _reproduction(p: Parameters) -> list[Need]:
+    twins = Need("glassrooms-twins", p["limit"], optional=True)
+    return [*_main(p), Need("middlebury", None, _FORMS), twins]
 
 
 def _prompts(p: Parameters) -> list[Need]:
@@ -106,7 +110,7 @@ CHAPTERS = {
     "twins": Chapter(_twins, lambda d: _layered(d) and d.has("twin"), "glass-free twins"),
     "layers": Chapter(_main, _layered, "dense depth for both layers"),
     "label-free": Chapter(),
-    "reproduction": Chapter(lambda p: [*_main(p), Need("middlebury", None, (*BOTH, "lvp-minmax"))]),
+    "reproduction": Chapter(_reproduction),
     "your-model": Chapter(),
     "explorer": Chapter(),
 }

@@ -60,6 +60,12 @@ def _cells(tag: str, texts: Iterable[Any]) -> str:
     return "".join(f"<{tag}>{html.escape(str(text))}</{tag}>" for text in texts)
 
 
+def _score_cell(text: str) -> str:
+    """The interval is set apart, so that it can drop below its value in a wide table."""
+    value, bracket, interval = text.partition(" [")
+    return f"<td>{value} <small>[{interval}</small></td>" if bracket else f"<td>{value}</td>"
+
+
 def show(
     rows: pd.DataFrame,
     index: Sequence[str],
@@ -89,7 +95,7 @@ def show(
         )
         for keys, line in block.groupby(list(index), sort=False):
             texts = line.set_index("_head")["_text"].reindex(order, fill_value="")
-            parts.append(f"<tr>{_cells('td', [*keys, *texts])}</tr>")
+            parts.append(f"<tr>{_cells('td', keys)}{''.join(map(_score_cell, texts))}</tr>")
         parts.append("</tbody>")
     table = "\n".join(parts)
     display(

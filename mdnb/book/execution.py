@@ -77,6 +77,7 @@ def _tidied(notebook: Notebook) -> Notebook:
             cell.metadata.pop(key, None)
         if "injected-parameters" in cell.metadata.get("tags", []):
             cell.metadata["tags"].append("hide-cell")
+            cell.metadata["mystnb"] = {"code_prompt_show": "Show what this build changed"}
         if cell.cell_type == "code":
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
     return notebook

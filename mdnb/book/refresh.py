@@ -15,5 +15,6 @@ if __name__ == "__main__":
         notebook = execute(path, {})
         nbformat.write(notebook, path)
         if path.stem == "overview":  # the README shows the front page's picture
-            figure = next(cell for cell in notebook.cells if "mystnb" in cell.metadata).outputs[0]
-            bundled("book/front.jpg").write_bytes(base64.b64decode(figure.data["image/jpeg"]))
+            shown = (out.data for cell in notebook.cells for out in cell.get("outputs", ()))
+            picture = next(data["image/jpeg"] for data in shown if "image/jpeg" in data)
+            bundled("book/front.jpg").write_bytes(base64.b64decode(picture))

@@ -59,7 +59,7 @@ class TransformersPredictor:
             # A foreign architecture may rely on its tensors' layout.
             if self.network.config.model_type in (*BATCHABLE, "zoedepth"):
                 self.network.to(memory_format=torch.channels_last)
-            if runtime.precision == "float32":
+            if runtime.precision == "float32" and tuning.onednn_beats_mkl():
                 tuning.pack_linear_layers(self.network)
 
     def forward(self, images: list[Array], **options: bool) -> Any:

@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import platform
+from pathlib import Path
 from typing import Any
 
 from mdnb.models.devices import torch
@@ -22,10 +23,15 @@ def _packed_forward(weight: Any, bias: Any, inputs: Any) -> Any:
     return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
 
 
+def onednn_beats_mkl() -> bool:
+    """PyTorch multiplies matrices with MKL, which is the faster on Intel's processors only."""
+    cpuinfo = Path("/proc/cpuinfo")
+    processor = cpuinfo.read_text() if cpuinfo.exists() else platform.processor()
+    return "AuthenticAMD" in processor and bool(torch.backends.mkldnn.is_available())
+
+
 def pack_linear_layers(network: Any) -> None:
-    """Lay weights out for oneDNN once, instead of in every matrix product."""
-    if not (torch.backends.mkldnn.is_available() and platform.machine() in ("x86_64", "AMD64")):
-        return
+    """Multiply with oneDNN, on weights that are laid out for it once."""
     for layer in network.modules():
         if type(layer) is torch.nn.Linear and layer.weight.numel() >= 2**16:
             weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), 1024)

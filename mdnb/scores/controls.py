@@ -35,6 +35,13 @@ def flattened(rgb: DepthMap) -> DepthMap:
     return DepthMap(plane_through(rgb.disparity(), np.ones(rgb.values.shape, bool)), "disparity")
 
 
+def plane_share(prediction: DepthMap) -> float:
+    """The percentage of the disparity's variance that one plane explains: 100 for a bare ramp."""
+    disparity = prediction.disparity()
+    left_over = (disparity - flattened(prediction).values).var()
+    return float(100 * (1 - left_over / disparity.var())) if np.ptp(disparity) else 100.0
+
+
 def control_trials(run: Run, trials: pd.DataFrame) -> pd.DataFrame:
     """Trials for each control, to be paired with RGB as a prompt's would be."""
     pairs, frames = pair_table(run.dataset), []

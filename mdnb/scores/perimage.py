@@ -1,10 +1,13 @@
 """Dense readouts as tables with one row for each model, prompt and image."""
 
+import itertools
+
 import pandas as pd
 
 from mdnb.dense import natural_alignment, rank_correlation
 from mdnb.errors import MdnbError, some, warn
 from mdnb.run import Run
+from mdnb.scores.controls import plane_share
 
 ERRORS = ("absrel", "delta1", "delta2", "delta3")
 LAYER_METRICS = ("layer_position", "absrel_layer1", "absrel_layer2", "absrel_opaque")
@@ -39,6 +42,13 @@ def dense_errors(run: Run, align: str | None = None, crop: str | None = None) ->
 
 def layer_errors(run: Run) -> pd.DataFrame:
     return _table(run, "layers", None, "no opaque pixel or no glass")
+
+
+def plane_shares(run: Run) -> pd.DataFrame:
+    """How much of each sketch is one plane, as `value`."""
+    keys = itertools.product(run.models, run.prompts, (s.name for s in run.dataset.samples))
+    rows = [(*key, plane_share(run.sketch(*key))) for key in keys]
+    return pd.DataFrame(rows, columns=["model", "prompt", "image", "value"])
 
 
 def rank_correlations(run: Run) -> pd.DataFrame:
