@@ -25,6 +25,7 @@ sphinx:
     html_theme_options:
       navbar_persistent: [] # or an empty top bar takes over the phone's menu button
     myst_heading_anchors: 3
+    numfig: false # a figure's number in the text is always the paper's
     nb_render_markdown_format: myst
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code

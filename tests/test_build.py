@@ -4,8 +4,9 @@ import subprocess
 import sys
 
 import nbformat
+import numpy as np
 import pytest
-from helpers import ROOT
+from helpers import ROOT, annotate, pair, save, texture
 
 import mdnb
 from mdnb import MdnbError
@@ -55,6 +56,34 @@ def test_a_failing_chapter_is_named_and_the_book_stays(cli, tmp_path):
     with pytest.raises(MdnbError, match=r"(?s)benchmark failed in cell \d:.*1 / 0.*ZeroDivision"):
         cli("build", "--notebooks=mine", "--chapter=benchmark", "--out=book")
     assert (tmp_path / "book/index.html").read_text() == "previous"
+
+
+def test_a_book_on_the_papers_datasets(cli, brightness, tmp_path):
+    """Unlike GlassRooms: one pair an image, mixed shapes, no dense layers, and sparse depth."""
+    glass, plain = {}, {}
+    for number, size in enumerate([(90, 60), (60, 90)] * 3):
+        mask = np.zeros(size[::-1], np.uint8)
+        mask[8:50, 4:55] = 255
+        save(tmp_path / f"md/images/{number}.jpg", texture(number, size))
+        save(tmp_path / f"md/masks/{number}.png", mask)
+        glass[f"images/{number}.jpg"] = [pair(1 + number % 2)]
+        key = f"images/scene{number % 2}/{number}.jpg"
+        save(tmp_path / "da" / key, texture(number, size))
+        plain[key] = [{"point1": [2, 50], "point2": [25, 10], "closer_point": "point1"}]
+        save(tmp_path / f"ki/rgb/{number}.png", texture(number, (124, 37)))
+        save(tmp_path / f"ki/depth/{number}.png", 30 * texture(9, (124, 37))[..., 0].astype("u2"))
+    annotate(tmp_path / "md", glass)
+    annotate(tmp_path / "da", plain)
+    datasets = [f"--dataset={spec}" for spec in ("md3k:md", "da2k:da", "kitti:ki")]
+    with pytest.warns(mdnb.MdnbWarning, match="forbid publishing"):
+        cli("build", "--model", brightness.spec, *datasets, "--limit=4", "--out=book")
+    titles = {"unambiguous": "DA-2K", "dense": "KITTI", "video": "the GlassRooms walk"}
+    titles |= dict.fromkeys(("twins", "layers"), "GlassRooms")
+    for path in NOTEBOOKS:
+        page = (tmp_path / f"book/notebooks/{path.stem}.html").read_text()
+        (opening,) = re.findall(r"<em>Measured</em> here:.*", page)
+        assert titles.get(path.stem, "MD-3K") in opening, path.stem
+    assert "not like for like" in (tmp_path / "book/notebooks/your-model.html").read_text()
 
 
 def test_publishing_touches_only_its_own_files(tmp_path):
