@@ -58,6 +58,11 @@ def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__
         print(f"{category.__name__}: {message}", file=sys.stderr)
 
 
+def caution_if_few(dataset: Dataset) -> None:
+    if len(dataset.samples) < _FEW_IMAGES:
+        say("**Caution.** So few images give intervals that are too narrow. No verdict is final.")
+
+
 class Study:
     """The models and dataset of one chapter."""
 
@@ -90,6 +95,7 @@ class Study:
         if get_ipython():
             figures.use_theme()
             warnings.showwarning = _show_warning
+            warnings.filterwarnings("ignore", "IProgress not found")  # text bars serve as well
 
     @property
     def like_for_like(self) -> bool:
@@ -106,9 +112,9 @@ class Study:
         ):
             text += f", at size {self.options.resize} in {self.options.precision}"
         text += ". Brackets and bars are 95% intervals." if intervals else "."
-        if intervals and 1 < len(self.dataset.samples) < _FEW_IMAGES:
-            text += " **With so few images they are too narrow, so take no verdict as final.**"
         say(text)
+        if intervals:
+            caution_if_few(self.dataset)
 
     def measure(
         self,
