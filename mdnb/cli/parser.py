@@ -64,7 +64,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--precision": {
         "choices": ("float32", "float16", "bfloat16"),
         "default": "float32",
-        "help": "the 16-bit types are faster, and change some orders (default: float32)",
+        "help": "16 bits change some orders, and are faster on some hardware (default: float32)",
     },
     "--device": {
         "default": "auto",
