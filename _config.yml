@@ -10,6 +10,9 @@ execute:
 parse:
   myst_enable_extensions: [colon_fence] # no maths: MathJax would be the only remote load
 
+latex:
+  use_jupyterbook_latex: false # it would turn numfig back on
+
 launch_buttons:
   notebook_interface: ""
   binderhub_url: ""

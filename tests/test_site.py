@@ -91,6 +91,12 @@ def test_no_link_is_dead_or_ambiguous(book):
                 assert not link.fragment or f'id="{link.fragment}"' in target.read_text()
 
 
+def test_figure_numbers_are_left_to_the_paper(book):
+    captions = [c for path in book.glob("[nb]*/*.html") for c in article(path).select("figcaption")]
+    assert captions
+    assert not any(caption.select(".caption-number") for caption in captions)
+
+
 def test_every_page_fits_a_phone_offline(book, page):
     pages = list(book.glob("[nb]*/*.html"))
     assert len(pages) == len(re.findall("file:|root:", (ROOT / "_toc.yml").read_text()))
