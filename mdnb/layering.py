@@ -63,10 +63,10 @@ def robust_line(x: Array, y: Array, tolerance: float) -> tuple[float, float]:
     return float(slopes[best]), float(intercepts[best])
 
 
-def _bridged(disparity: Array, span: float) -> Array:
-    """Fill the hollows of each column that are shorter than `span` of the height."""
+def _hollows(disparity: Array, span: float) -> Array:
+    """What it takes to fill each column's hollows that are shorter than `span` of the height."""
     column = np.ones((int(span * len(disparity)) | 1, 1), np.uint8)
-    return cv2.morphologyEx(disparity, cv2.MORPH_CLOSE, column)
+    return cv2.morphologyEx(disparity, cv2.MORPH_BLACKHAT, column)
 
 
 def sort_layers(rgb: DepthMap, lvp: DepthMap, settings: Settings | None = None) -> Layers:
@@ -86,6 +86,6 @@ def sort_layers(rgb: DepthMap, lvp: DepthMap, settings: Settings | None = None) 
     ambiguity = np.maximum(near - far, 0)
     ambiguous = ambiguity > settings.threshold
     # An upright pane has no hollow between its top and its bottom.
-    lift = cv2.resize(_bridged(small(near), settings.bridge) - small(near), size)
+    lift = cv2.resize(_hollows(small(near), settings.bridge), size)
     glass, background = DepthMap(near + ambiguous * lift, "disparity"), DepthMap(far, "disparity")
     return Layers(glass, background, ambiguity, ambiguous, rgb_layer)

@@ -12,6 +12,7 @@ import pandas as pd
 from PIL import Image
 
 ROOT = Path(__file__).parents[1]
+ROOMS = ROOT / "data/glassrooms"
 MDNB = [sys.executable, "-m", "mdnb"]
 WIDTH, HEIGHT = 64, 48
 RAMP = np.tile(np.arange(WIDTH, dtype=float), (HEIGHT, 1))

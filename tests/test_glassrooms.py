@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from helpers import ROOT, annotations_of
+from helpers import ROOMS, ROOT, annotations_of
 from PIL import Image
 
 import mdnb
@@ -10,8 +10,6 @@ from mdnb import MdnbError
 from mdnb.datasets import load_dataset
 from mdnb.run import measure
 from mdnb.scores.perimage import rank_correlations
-
-ROOMS = ROOT / "data/glassrooms"
 
 
 def checked_pairs(folder):

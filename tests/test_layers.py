@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import ROOT, save, value
+from helpers import ROOMS, save, value
 from PIL import Image
 
 import mdnb
@@ -9,8 +9,6 @@ from mdnb.datasets import load_dataset
 from mdnb.depthmap import DepthMap
 from mdnb.layering import RELIABILITY
 from mdnb.scores.masks import interpolated
-
-ROOMS = ROOT / "data/glassrooms"
 
 
 def true_disparity(name, layer):
