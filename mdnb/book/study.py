@@ -101,11 +101,12 @@ class Study:
     def like_for_like(self) -> bool:
         return is_full_md3k(self.dataset) and self.options.resize == "640x480"
 
-    def introduce(self, intervals: bool = True) -> None:
-        """Say what this run of the chapter measures."""
+    def introduce(self, dataset: Dataset | None = None, intervals: bool = True) -> None:
+        """Say what this run of the chapter measures, on its whole dataset unless given a part."""
+        dataset = dataset or self.dataset
         models = ", ".join(named(model.name) for model in self.models)
-        text = f"*Measured* here: {models} on {named(self.dataset.name)}, "
-        text += f"{len(self.dataset.samples):,} images"
+        text = f"*Measured* here: {models} on {named(dataset.name)}, "
+        text += f"{len(dataset.samples):,} images"
         if (self.options.resize, self.options.precision) != (
             RunOptions.resize,
             RunOptions.precision,
@@ -114,7 +115,7 @@ class Study:
         text += ". Brackets and bars are 95% intervals." if intervals else "."
         say(text)
         if intervals:
-            caution_if_few(self.dataset)
+            caution_if_few(dataset)
 
     def measure(
         self,
