@@ -14,8 +14,8 @@ import pandas as pd
 
 import mdnb
 from mdnb.datasets import load_dataset
-from mdnb.layering import Settings
-from mdnb.run import measure
+from mdnb.engine.run import measure
+from mdnb.methods.labelfree import Settings
 from mdnb.scores.labelfree import label_free
 
 GRID = (0.001, 0.01, 0.03), (0.02, 0.05, 0.1), (0, 0.2, 0.4, 0.6, 0.8)

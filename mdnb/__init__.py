@@ -6,16 +6,21 @@ The names in `__all__` are the public interface. They load on first use, to keep
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from mdnb.errors import MdnbError, MdnbWarning
+from mdnb.core.errors import MdnbError, MdnbWarning
 
 if TYPE_CHECKING:
     from mdnb.evaluation import evaluate
     from mdnb.models import model
-    from mdnb.paper import published
     from mdnb.probing import probe
+    from mdnb.report.paper import published
 
 __all__ = ["MdnbError", "MdnbWarning", "evaluate", "model", "probe", "published"]
-_HOMES = {"evaluate": "evaluation", "model": "models", "probe": "probing", "published": "paper"}
+_HOMES = {
+    "evaluate": "evaluation",
+    "model": "models",
+    "probe": "probing",
+    "published": "report.paper",
+}
 
 
 def __getattr__(name: str) -> Any:

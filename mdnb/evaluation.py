@@ -4,14 +4,14 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from mdnb.core.dense import ALIGNMENTS
+from mdnb.core.errors import MdnbError, unknown, warn
 from mdnb.datasets import DatasetSpec, load_dataset
 from mdnb.datasets.sample import Dataset, Sample
-from mdnb.dense import ALIGNMENTS
-from mdnb.errors import MdnbError, unknown, warn
+from mdnb.engine.options import RunOptions
+from mdnb.engine.run import as_list, measure, resolve_models
+from mdnb.methods.prompts import PromptSpec
 from mdnb.models import ModelSpec
-from mdnb.options import RunOptions
-from mdnb.prompts import PromptSpec
-from mdnb.run import as_list, measure, resolve_models
 from mdnb.scores.masks import MaskSource
 from mdnb.scores.ordinal import ASSIGNMENTS, MASK_PROMPTS
 from mdnb.scores.table import Scoring, score
@@ -27,7 +27,7 @@ def _check(dataset: Dataset, scoring: Scoring, derived: bool) -> None:
     if scoring.align and scoring.align not in ALIGNMENTS:
         raise unknown("alignment", scoring.align, ALIGNMENTS)
     depth = dataset.samples[0].depth
-    if not depth and not dataset.has("pairs"):
+    if not dataset.labels:
         raise MdnbError(f"{dataset.name} has no labels to score against.")
     if not depth and (scoring.align or scoring.crop):
         raise MdnbError(f"--align and --crop need dense depth, which {dataset.name} lacks.")

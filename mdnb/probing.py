@@ -4,14 +4,14 @@ import os
 from typing import NamedTuple
 
 from mdnb import models
-from mdnb.arrays import Array
-from mdnb.depthmap import DepthMap
-from mdnb.errors import MdnbError
-from mdnb.images import Picture, read_image
+from mdnb.core.arrays import Array
+from mdnb.core.depthmap import DepthMap
+from mdnb.core.errors import MdnbError
+from mdnb.engine.options import RunOptions
+from mdnb.io.images import Picture, read_image
+from mdnb.methods.prompts import resolve_prompt
 from mdnb.models import resident
 from mdnb.models.base import Model
-from mdnb.options import RunOptions
-from mdnb.prompts import resolve_prompt
 
 
 class Depths(NamedTuple):

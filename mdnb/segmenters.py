@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from mdnb.arrays import Array
+from mdnb.core.arrays import Array, resized_mask
+from mdnb.core.errors import MdnbError, require
 from mdnb.datasets.sample import Dataset, Sample
-from mdnb.errors import MdnbError, require
-from mdnb.files import digest, home, write_atomically
-from mdnb.images import encode, opened, read_image, read_mask
+from mdnb.io.files import digest, home, write_atomically
+from mdnb.io.images import encode, opened, read_image
+from mdnb.io.masks import read_mask
+from mdnb.io.stems import FilesByStem
 from mdnb.models import checkpoints, resident
-from mdnb.models.saved import FilesByStem
-from mdnb.scores.masks import MaskSource, resized_mask
+from mdnb.scores.masks import MaskSource
 
 # ADE20K has no class for a glass wall, so a general segmenter misses much of it.
 GLASS_CLASSES = ("windowpane", "case", "screen door", "glass")

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from mdnb.arrays import Array
-from mdnb.colours import unit
-from mdnb.depthmap import DepthMap
-from mdnb.errors import MdnbError, require
+from mdnb.core.arrays import Array
+from mdnb.core.depthmap import DepthMap
+from mdnb.core.errors import MdnbError, require
 from mdnb.models import resident
+from mdnb.report.colours import unit
 
 BASE = "stable-diffusion-v1-5/stable-diffusion-v1-5"
 CONTROLNET = "lllyasviel/control_v11f1p_sd15_depth"

@@ -10,22 +10,22 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from mdnb import images
 from mdnb.apps import controlnet, video
 from mdnb.apps.panels import side_by_side
 from mdnb.apps.pointcloud import point_cloud
-from mdnb.arrays import Array
-from mdnb.colours import coloured, display_range, unit
+from mdnb.core.arrays import Array
+from mdnb.core.depthmap import DepthMap
+from mdnb.core.errors import MdnbError, ModelError
 from mdnb.datasets.sample import unique_names
-from mdnb.depthmap import DepthMap
-from mdnb.errors import MdnbError, ModelError
-from mdnb.files import visible_files, write_atomically
-from mdnb.latents import compare_features
-from mdnb.layering import sort_layers
+from mdnb.engine.features import compare_features
+from mdnb.engine.options import RunOptions
+from mdnb.engine.store import software
+from mdnb.io import images
+from mdnb.io.files import visible_files, write_atomically
+from mdnb.methods.labelfree import sort_layers
 from mdnb.models.base import Model
-from mdnb.options import RunOptions
 from mdnb.probing import both_maps
-from mdnb.store import software
+from mdnb.report.colours import coloured, display_range, unit
 
 _MARK = "probe.json"
 

@@ -3,8 +3,8 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from mdnb.arrays import Array
-from mdnb.colours import coloured
+from mdnb.core.arrays import Array
+from mdnb.report.colours import coloured
 
 _STRIP, _GAP = 26, 4
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from mdnb.arrays import Array
-from mdnb.layering import Layers
+from mdnb.core.arrays import Array
+from mdnb.methods.labelfree import Layers
 
 NEAREST, FARTHEST = 1.0, 10.0
 _GLASS_TINT = np.array([0, 114, 178])

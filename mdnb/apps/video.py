@@ -11,11 +11,10 @@ import av
 import cv2
 import numpy as np
 
-from mdnb.arrays import Array
-from mdnb.depthmap import DepthMap
-from mdnb.errors import MdnbError
-from mdnb.images import check_pixels
-from mdnb.layering import normalised, robust_line
+from mdnb.core.arrays import Array, check_pixels
+from mdnb.core.depthmap import DepthMap
+from mdnb.core.errors import MdnbError
+from mdnb.methods.labelfree import normalised, robust_line
 
 SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi")
 _MEMORY = 0.97  # how much of the fit to the previous frame is kept

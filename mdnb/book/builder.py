@@ -15,18 +15,18 @@ import yaml
 from mdnb.book import execution, explorer, publishing
 from mdnb.book.chapters import CHAPTERS, Need, Parameters
 from mdnb.book.study import check_parameters, covers
+from mdnb.core.errors import MdnbError, ModelError, unknown, warn
 from mdnb.datasets import load_dataset
 from mdnb.datasets.sample import Dataset
-from mdnb.errors import MdnbError, ModelError, unknown, warn
-from mdnb.files import bundled, visible_files
-from mdnb.formats import markdown_text
+from mdnb.engine.options import RunOptions
+from mdnb.engine.plan import Plan
+from mdnb.engine.run import resolve_models, scratch_store
+from mdnb.engine.runner import execute
+from mdnb.io.files import bundled, visible_files
+from mdnb.methods.prompts import resolve_prompt
 from mdnb.models import resident
 from mdnb.models.base import Model
-from mdnb.options import RunOptions
-from mdnb.passes import Plan
-from mdnb.prompts import resolve_prompt
-from mdnb.run import resolve_models, scratch_store
-from mdnb.runner import execute
+from mdnb.report.formats import markdown_text
 
 _SHARED = {
     "models": "--model",

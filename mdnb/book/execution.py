@@ -15,8 +15,8 @@ from typing import Any
 
 import nbformat
 
-from mdnb.errors import MdnbError, require
-from mdnb.files import bundled
+from mdnb.core.errors import MdnbError, require
+from mdnb.io.files import bundled
 
 Notebook = Any
 

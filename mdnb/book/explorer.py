@@ -10,19 +10,18 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from mdnb import colours
-from mdnb.arrays import Array
 from mdnb.book.chapters import BOTH, Parameters
-from mdnb.book.display import origin
 from mdnb.book.study import Study
+from mdnb.core.arrays import SKETCH_SIDE, Array, fit_within
+from mdnb.core.errors import MdnbWarning
 from mdnb.datasets.sample import Sample
-from mdnb.errors import MdnbWarning
-from mdnb.files import write_atomically
-from mdnb.images import encode, fit_within, read_image
-from mdnb.paper import published_with_overall
-from mdnb.run import Run
+from mdnb.engine.run import Run
+from mdnb.io.files import write_atomically
+from mdnb.io.images import encode, read_image
+from mdnb.report import colours
+from mdnb.report.display import origin
+from mdnb.report.paper import published_with_overall
 from mdnb.scores.table import score
-from mdnb.sketch import SIDE
 
 SCENES = 48
 _COLUMNS = {
@@ -53,7 +52,7 @@ def _scene(run: Run, sample: Sample) -> dict[str, Any]:
     for layer in sample.layers or ():
         metres = cv2.resize(
             layer.read(sample.size),
-            fit_within(sample.size, SIDE),
+            fit_within(sample.size, SKETCH_SIDE),
             interpolation=cv2.INTER_NEAREST_EXACT,
         )
         truth.append(_grid(np.divide(1, metres, out=np.zeros_like(metres), where=metres > 0)))

@@ -5,8 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from mdnb.errors import MdnbError, some
-from mdnb.files import visible_files, write_atomically
+from mdnb.core.errors import MdnbError, some
+from mdnb.io.files import visible_files, write_atomically
 
 _MANIFEST = ".mdnb-book.json"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import nbformat
 
 from mdnb.book.execution import execute
-from mdnb.files import bundled
+from mdnb.io.files import bundled
 
 if __name__ == "__main__":
     for path in map(Path, sys.argv[1:]):

@@ -8,18 +8,18 @@ from typing import Any
 import yaml
 from IPython.core.getipython import get_ipython
 
-from mdnb.book import figures
 from mdnb.book.chapters import BOTH, CHAPTERS, Parameters
-from mdnb.book.display import named, say
 from mdnb.book.execution import assignments
+from mdnb.core.errors import MdnbError, MdnbWarning, ModelError, unknown
 from mdnb.datasets import DatasetSpec, is_full_md3k, load_dataset
 from mdnb.datasets.sample import Dataset
-from mdnb.errors import MdnbError, MdnbWarning, ModelError, unknown
-from mdnb.formats import markdown_text
+from mdnb.engine.options import RunOptions
+from mdnb.engine.run import Run, measure, resolve_models
+from mdnb.methods.prompts import PromptSpec, resolve_prompt
 from mdnb.models.base import Model
-from mdnb.options import RunOptions
-from mdnb.prompts import PromptSpec, resolve_prompt
-from mdnb.run import Run, measure, resolve_models
+from mdnb.report import figures
+from mdnb.report.display import named, say
+from mdnb.report.formats import markdown_text
 
 # These are checked where they are used, and may be given in more than one form.
 _FLEXIBLE = ("models", "limit", "larger")

@@ -1,31 +1,47 @@
 """The `mdnb` command. Results go to stdout; progress, notes and errors to stderr."""
 
-import sys
+import argparse
+import contextlib
 import warnings
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-from mdnb.cli.parser import make_parser
-from mdnb.errors import MdnbError, MdnbWarning
+from mdnb.cli import build, data, evaluate, generate, models, notebooks, probe
+from mdnb.cli.shared import note
+from mdnb.core.errors import MdnbError, MdnbWarning
+
+_COMMANDS = (build, notebooks, evaluate, probe, generate, data, models)
 
 
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+def make_parser() -> argparse.ArgumentParser:
+    summary = "Which surface does a depth model report when it looks at glass?"
+    parser = argparse.ArgumentParser("mdnb", description=summary, allow_abbrev=False)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for command in _COMMANDS:
+        command.add_to(commands)
+    return parser
+
+
+@contextlib.contextmanager
+def _warnings_last() -> Iterator[None]:
+    """Each once, and after the output, where no progress bar can push them out of sight."""
+    with warnings.catch_warnings(record=True, action="always", category=MdnbWarning) as caught:
+        try:
+            yield
+        finally:
+            for message in dict.fromkeys(str(each.message) for each in caught or ()):
+                note(f"warning: {message}")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = make_parser().parse_args(arguments)
+    given = make_parser().parse_args(arguments)
     try:
-        with warnings.catch_warnings(action="always", category=MdnbWarning):
-            warnings.showwarning = _show_warning
-            from mdnb.cli import commands
-
-            return int(getattr(commands, options.command)(options) or 0)
+        with _warnings_last():
+            return int(given.run(given) or 0)
     except KeyboardInterrupt:
-        print("\nInterrupted. Finished work is kept; run again to resume.", file=sys.stderr)
+        note("\nInterrupted. Finished work is kept; run again to resume.")
         return 130
     except BrokenPipeError:
         return 0
     except (MdnbError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        note(f"error: {error}")
         return 1

@@ -1,4 +1,4 @@
-"""Datasets by name, as `KIND:PATH`, or as a bare path in MD-3K's layout."""
+"""Datasets by name, as `KIND:PATH`, or as the bare path of a folder with `images`."""
 
 import os
 from collections import Counter
@@ -8,13 +8,13 @@ from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
-from mdnb.datasets.archives import unpacked
+from mdnb.core.errors import MdnbError, unknown, warn
 from mdnb.datasets.dense import read_dense, read_frames, read_middlebury
 from mdnb.datasets.download import Download
-from mdnb.datasets.ordinal import read_ordinal, read_sweeps, read_twins
+from mdnb.datasets.folders import read_folder, read_ordinal, read_sweeps, read_twins
 from mdnb.datasets.sample import Dataset
-from mdnb.errors import MdnbError, unknown, warn
-from mdnb.files import bundled
+from mdnb.io.archives import unpacked
+from mdnb.io.files import bundled
 
 DatasetSpec = str | os.PathLike[str] | Dataset
 MD3K_PAIRS = {"same": 1783, "reverse": 1378}
@@ -24,8 +24,10 @@ _MD3K_SHA256 = "3e9627d3aca6886a4449fd149b7ec791d13943d423fc5ee14f611c986bdecd29
 
 @dataclass(frozen=True)
 class Source:
+    """A kind of dataset. Without an `origin`, it is only ever given as `KIND:PATH`."""
+
     read: Callable[[str, Path], Dataset]
-    origin: Download | Path
+    origin: Download | Path | None = None
 
 
 DATASETS = {
@@ -58,6 +60,8 @@ def _locate(spec: str) -> tuple[Source, str, Path]:
     kind, colon, rest = spec.partition(":")
     if kind in DATASETS and not colon:
         origin = DATASETS[kind].origin
+        if origin is None:
+            raise MdnbError(f"mdnb cannot fetch {kind}. Name your copy, as in {kind}:PATH.")
         return DATASETS[kind], kind, origin.fetch(kind) if isinstance(origin, Download) else origin
     path = Path(os.path.abspath(os.path.expanduser(rest if kind in DATASETS else spec)))
     if kind in DATASETS:
@@ -67,7 +71,7 @@ def _locate(spec: str) -> tuple[Source, str, Path]:
     if not spec or not path.exists():
         raise unknown("dataset", spec, DATASETS, ", KIND:PATH, or a folder or zip that exists")
     name = path.stem if path.is_file() else path.name
-    return DATASETS["md3k"], f"local-{name}" if name in DATASETS else name, path
+    return Source(read_folder), f"local-{name}" if name in DATASETS else name, path
 
 
 def read_dataset(spec: str) -> Dataset:

@@ -2,15 +2,12 @@
 
 import json
 import math
-import posixpath
-import re
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from mdnb.core.errors import MdnbError
 from mdnb.datasets.sample import Pair
-from mdnb.errors import MdnbError
-from mdnb.files import folded
 
 MAX_BYTES = 64 * 2**20
 _ORDERS = {"near": 1, "far": -1}
@@ -42,14 +39,6 @@ def read_annotations(path: Path) -> Fields:
     if not isinstance(parsed, Fields):
         raise MdnbError(f"{path} must be a JSON object from image paths to lists of pairs.")
     return parsed
-
-
-def inside_path(name: str) -> str:
-    """A key or archive member as a plain relative path."""
-    path = posixpath.normpath(name.replace("\\", "/"))
-    if path.split("/")[0] in ("..", "") or re.match(r"[A-Za-z]:", path) or "\0" in path:
-        raise MdnbError(f"{name!r} leads outside the dataset's folder")
-    return folded(path)
 
 
 def _word(record: Fields, field: str, meanings: dict[str, Any]) -> Any:

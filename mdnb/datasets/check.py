@@ -1,14 +1,15 @@
 """Find every problem of a dataset before any model runs."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Callable, Iterator
 
 from PIL import ExifTags
 from tqdm import tqdm
 
-from mdnb.datasets.sample import Dataset, Sample
-from mdnb.errors import MdnbError
-from mdnb.images import opened, read_image
+from mdnb.core.errors import MdnbError
+from mdnb.datasets.sample import LABELS, Dataset, Sample
+from mdnb.io.images import opened, read_image
 
 
 def _unreadable(sample: Sample, masked: bool) -> Iterator[str]:
@@ -30,7 +31,7 @@ def _unreadable(sample: Sample, masked: bool) -> Iterator[str]:
 
 def find_problems(dataset: Dataset) -> list[str]:
     """What reading the annotations found, and what decoding every file finds."""
-    masked = any(sample.mask for sample in dataset.samples)
+    masked = dataset.has("mask")
     samples = tqdm(dataset.samples, "Checking", unit="image", delay=2)
     return dataset.problems + [text for sample in samples for text in _unreadable(sample, masked)]
 
@@ -43,3 +44,18 @@ def rotated_images(dataset: Dataset) -> list[str]:
             if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
                 names.append(sample.image.name)
     return names
+
+
+def describe(dataset: Dataset) -> str:
+    """Its size and its labels, in one line."""
+    subsets = Counter(pair.subset for sample in dataset.samples for pair in sample.pairs)
+    text = f"{dataset.name}: {len(dataset.samples):,} images"
+    if subsets:
+        text += f", {subsets.total():,} pairs"
+    if dataset.two_layers:
+        text += f" ({subsets['same']:,} Same, {subsets['reverse']:,} Reverse, "
+        text += f"{dataset.unsure} unsure left out)"
+    others = [
+        words for name, words in LABELS.items() if name in dataset.labels - {"pairs", "orders"}
+    ]
+    return f"{text}, with {', '.join(others)}" if others else text

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from mdnb import images, mapfiles
+from mdnb.core.errors import MdnbError
 from mdnb.datasets import truth
 from mdnb.datasets.sample import Dataset, Sample, stratified, unique_names
-from mdnb.errors import MdnbError
-from mdnb.files import visible_files
-from mdnb.fingerprints import Fingerprints
+from mdnb.io import images, maps
+from mdnb.io.files import visible_files
+from mdnb.io.fingerprints import Fingerprints
 
 # Each layout gives a pattern for its images and one for its depth; equal groups make a sample.
 _DRIVE = r"([^/]+_sync)"
@@ -28,7 +28,7 @@ _LAYOUTS = {
 }
 _PLAIN = tuple(
     rf"{folder}/()(.+)(?:{'|'.join(map(re.escape, suffixes))})"
-    for folder, suffixes in (("rgb", images.SUFFIXES), ("depth", mapfiles.SUFFIXES))
+    for folder, suffixes in (("rgb", images.SUFFIXES), ("depth", maps.SUFFIXES))
 )
 _PROTOCOLS = {"nyu": truth.NYU, "kitti": truth.KITTI, "eth3d": truth.ETH3D}
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from filelock import FileLock
 from tqdm import tqdm
 
-from mdnb.errors import MdnbError
-from mdnb.files import home, sha256
+from mdnb.core.errors import MdnbError
+from mdnb.io.files import home, sha256
 
 CHUNK_BYTES = 2**16
 

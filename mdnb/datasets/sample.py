@@ -3,17 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mdnb.arrays import Array
+from mdnb.core.arrays import Array
+from mdnb.core.errors import MdnbError, some
 from mdnb.datasets.truth import DepthFile
-from mdnb.errors import MdnbError
-from mdnb.files import digest, folded
-from mdnb.fingerprints import Fingerprints
-from mdnb.images import read_mask
+from mdnb.io.files import digest, folded
+from mdnb.io.fingerprints import Fingerprints
+from mdnb.io.masks import read_mask
 
 
 class Pair(NamedTuple):
@@ -29,6 +30,17 @@ class Pair(NamedTuple):
         return "same" if self.layer1 == self.layer2 else "reverse"
 
 
+# Every label that a dataset can have, in words. Methods, scores and chapters ask for them by name.
+LABELS = {
+    "pairs": "pairs labelled in two layers",
+    "orders": "pairs labelled in one layer",
+    "mask": "glass masks",
+    "depth": "dense depth",
+    "layers": "dense depth for both layers",
+    "twin": "glass-free twins",
+}
+
+
 @dataclass(frozen=True)
 class Sample:
     """One image. Its mask, points and maps are in the stored frame: EXIF rotation is ignored."""
@@ -37,23 +49,38 @@ class Sample:
     image: Path
     size: tuple[int, int]
     pairs: tuple[Pair, ...] = ()
-    group: str = ""
+    group: str = ""  # the kind of scene
     mask: Path | None = None
     depth: DepthFile | None = None
     layers: tuple[DepthFile, DepthFile] | None = None
     twin: Path | None = None
+    scene: str = ""  # shared by the shots of one scene, which intervals resample together
+    is_twin: bool = False
 
     @property
     def points(self) -> Array:
         """Indexed by pair, point, and x or y."""
         return np.array([(pair.first, pair.second) for pair in self.pairs])
 
+    def label(self, name: str) -> Any:
+        """One of `LABELS`. It is empty or None if this sample lacks it."""
+        return getattr(self, "pairs" if name == "orders" else name)
+
     def glass(self) -> Array:
+        if self.is_twin:
+            return np.zeros(self.size[::-1], bool)
         if self.mask is None:
             raise MdnbError(
                 f"{self.image.name} has no glass mask: add masks/{self.image.stem}.png."
             )
         return read_mask(self.mask, self.size)
+
+    def without_glass(self) -> "Sample":
+        """The twin. It keeps the pairs, whose layer 1 is now a surface that does not exist."""
+        assert self.twin
+        depth = self.layers[1] if self.layers else None
+        name = f"{self.name}-twin"
+        return Sample(name, self.twin, self.size, self.pairs, self.group, depth=depth, is_twin=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +90,11 @@ class Dataset:
     name: str
     samples: tuple[Sample, ...]
     fingerprints: Fingerprints
-    two_layers: bool = False
+    two_layers: bool = False  # whether its pairs are labelled in both layers
     crop: str = "none"
     unsure: int = 0
-    problems: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # each stops the dataset from being used
+    notes: list[str] = field(default_factory=list)  # what was left out, counted and named
 
     def limited(self, limit: int | None) -> "Dataset":
         if limit is not None and (type(limit) is not int or limit < 1):
@@ -76,9 +104,29 @@ class Dataset:
     def __getitem__(self, name: str) -> Sample:
         return {sample.name: sample for sample in self.samples}[name]
 
-    def has(self, part: str) -> bool:
-        """Whether every sample has this field of `Sample`."""
-        return all(getattr(sample, part) for sample in self.samples)
+    @cached_property
+    def labels(self) -> frozenset[str]:
+        """The labels that at least one sample has."""
+        found = {name for name in LABELS if any(sample.label(name) for sample in self.samples)}
+        return frozenset(found - {"orders" if self.two_layers else "pairs"})
+
+    def has(self, *labels: str) -> bool:
+        return self.labels.issuperset(labels)
+
+    def with_labels(self, *labels: str) -> list[Sample]:
+        """The samples that have all of these."""
+        return [sample for sample in self.samples if all(map(sample.label, labels))]
+
+    def gaps(self) -> list[str]:
+        """A sentence for each label that only some of the samples have."""
+        sentences = []
+        for label in sorted(self.labels):
+            if lacking := [sample.name for sample in self.samples if not sample.label(label)]:
+                sentences.append(
+                    f"{len(lacking)} of {len(self.samples)} images of {self.name} lack "
+                    f"{LABELS[label]}, and are left out of what needs that: {some(lacking)}."
+                )
+        return sentences
 
 
 def stratified(samples: Iterable[Sample]) -> tuple[Sample, ...]:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mdnb.arrays import Array
-from mdnb.errors import MdnbError
-from mdnb.mapfiles import read_values
+from mdnb.core.arrays import Array
+from mdnb.core.errors import MdnbError
+from mdnb.io.maps import read_values
 
 # Middlebury 2014 calibration of the motorcycle scene, at scikit-image's quarter size.
 _FOCAL_PIXELS, _BASELINE_METRES, _OFFSET_PIXELS = 994.978, 0.193001, 31.086

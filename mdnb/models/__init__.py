@@ -8,13 +8,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from mdnb.depthmap import Kind
-from mdnb.errors import MdnbError, ModelError, unknown
+from mdnb.core.depthmap import Kind
+from mdnb.core.errors import MdnbError, ModelError, unknown
+from mdnb.io.usercode import UserFunction, names_function
 from mdnb.models import checkpoints
 from mdnb.models.base import Model
 from mdnb.models.catalog import CATALOG, MAKERS, Entry, needs
 from mdnb.models.saved import SavedMaps
-from mdnb.usercode import UserFunction, names_function
 
 ModelSpec = str | os.PathLike[str] | Callable[..., Any] | Model
 DIRECTIONS: dict[str, Kind] = {"nearer": "disparity", "farther": "depth", "metres": "metres"}

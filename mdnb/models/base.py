@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from mdnb.arrays import Array
-from mdnb.depthmap import Kind
-from mdnb.errors import MdnbError, unknown
+from mdnb.core.arrays import Array
+from mdnb.core.depthmap import Kind
+from mdnb.core.errors import MdnbError, unknown
 
 if TYPE_CHECKING:
     from mdnb.models.saved import SavedMaps

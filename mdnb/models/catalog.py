@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from mdnb.depthmap import Kind
+from mdnb.core.depthmap import Kind
 
 
 @dataclass(frozen=True)

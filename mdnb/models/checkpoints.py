@@ -6,10 +6,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from mdnb.depthmap import Kind
-from mdnb.errors import MdnbError, ModelError
-from mdnb.files import digest
-from mdnb.fingerprints import Fingerprints
+from mdnb.core.depthmap import Kind
+from mdnb.core.errors import MdnbError, ModelError
+from mdnb.io.files import digest
+from mdnb.io.fingerprints import Fingerprints
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-from mdnb.errors import MdnbError, require
+from mdnb.core.errors import MdnbError, require
 from mdnb.models.base import Runtime
 
 torch = require("torch", extra="models")

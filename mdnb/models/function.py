@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from mdnb.arrays import Array
-from mdnb.errors import MdnbError
+from mdnb.core.arrays import Array
+from mdnb.core.errors import MdnbError
+from mdnb.io.usercode import UserFunction
 from mdnb.models.base import Predictor, Runtime
-from mdnb.usercode import UserFunction
 
 
 @contextlib.contextmanager

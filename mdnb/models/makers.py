@@ -3,8 +3,8 @@
 import importlib
 from typing import Any
 
-from mdnb.arrays import Array
-from mdnb.errors import MdnbError
+from mdnb.core.arrays import Array
+from mdnb.core.errors import MdnbError
 from mdnb.models.base import Predictor, Runtime
 from mdnb.models.catalog import MAKERS
 from mdnb.models.devices import choose_device, torch

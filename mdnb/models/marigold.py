@@ -4,8 +4,8 @@ from typing import Any
 
 from PIL import Image
 
-from mdnb.arrays import Array
-from mdnb.errors import require
+from mdnb.core.arrays import Array
+from mdnb.core.errors import require
 from mdnb.models.base import Predictor, Runtime
 from mdnb.models.checkpoints import pretrained_arguments
 from mdnb.models.devices import choose_device, inference, torch

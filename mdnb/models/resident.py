@@ -5,9 +5,9 @@ import sys
 import threading
 from typing import Any
 
-from mdnb.arrays import Array
-from mdnb.depthmap import DepthMap, checked_map
-from mdnb.errors import MdnbError, ModelError, some
+from mdnb.core.arrays import Array
+from mdnb.core.depthmap import DepthMap, checked_map
+from mdnb.core.errors import MdnbError, ModelError, some
 from mdnb.models.base import Model, Predictor, Runtime
 
 _lock = threading.RLock()

@@ -1,55 +1,13 @@
 """Maps that were computed elsewhere, as a model."""
 
-import glob
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from mdnb import mapfiles
-from mdnb.datasets.sample import Sample
-from mdnb.errors import MdnbError, ModelError, some
-from mdnb.files import folded, slug, visible_files
-from mdnb.fingerprints import Fingerprints
-
-
-class FilesByStem:
-    """The files of a folder, or of the folders that match a pattern, found by an image's stem."""
-
-    def __init__(self, location: str | Path, what: str) -> None:
-        self.location, self._what = Path(location).expanduser().absolute(), what
-        pattern = str(self.location)
-        matches = [pattern] if self.location.exists() else glob.glob(pattern)
-        folders = [Path(match) for match in sorted(matches) if Path(match).is_dir()]
-        if not folders:
-            raise MdnbError(f"The folder of {what} {location} does not exist.")
-        self.fingerprints = Fingerprints(self.location)
-        self._files: dict[str, list[Path]] = defaultdict(list)
-        for folder in folders:
-            for file in visible_files(folder):
-                if file.lower().endswith(mapfiles.SUFFIXES):
-                    self._files[folded((folder / file).stem)].append(folder / file)
-
-    def candidates(self, sample: Sample) -> list[Path]:
-        # Marigold's and GeoWizard's scripts append `_pred`.
-        found = self._files.get(sample.name) or self._files.get(f"{sample.name}_pred", [])
-        if not found and sample.name != (stem := folded(sample.image.stem)):
-            scene = sample.group or sample.image.parent.name
-            found = [file for file in self._files.get(stem, []) if scene in file.parts]
-        # A raw array wins over a picture of it.
-        raw = [file for file in found if file.suffix.lower() in (".npy", ".npz")]
-        return raw if raw and len({file.parent for file in found}) == 1 else found
-
-    def files(self, samples: Sequence[Sample]) -> list[Path]:
-        """One file for each sample. A missing one is an error, never a smaller denominator."""
-        found = [self.candidates(sample) for sample in samples]
-        if missing := [s.name for s, files in zip(samples, found, strict=True) if not files]:
-            raise ModelError(
-                f"{len(missing)} of {len(samples)} {self._what} are missing from {self.location}: "
-                f"{some(missing)}."
-            )
-        if several := next((files for files in found if len(files) > 1), None):
-            raise ModelError(f"One image has several {self._what}: {some(several)}. Keep one.")
-        return [files[0] for files in found]
+from mdnb.core.depthmap import DepthMap, Kind, checked_map
+from mdnb.core.errors import MdnbError, ModelError
+from mdnb.io.files import slug
+from mdnb.io.maps import read_values
+from mdnb.io.stems import FilesByStem, Named
 
 
 class SavedMaps:
@@ -71,5 +29,13 @@ class SavedMaps:
             raise ModelError(f"There is no folder of maps for the prompt {prompt}.")
         return self._folders[slug(prompt)]
 
-    def has_any(self, prompt: str, samples: Sequence[Sample]) -> bool:
+    def has_any(self, prompt: str, samples: Sequence[Named]) -> bool:
         return slug(prompt) in self._folders and any(map(self[prompt].candidates, samples))
+
+
+def read_saved(path: Path, kind: Kind, size: tuple[int, int]) -> tuple[DepthMap, bool]:
+    """The map of an image of `size`, and whether its file has only 8 bits."""
+    values = read_values(path)
+    # 480 rows by 640 is what the default resize rule gives, even for a portrait image.
+    shown = None if values.shape == (480, 640) else size[::-1]
+    return checked_map(values, kind, shown), values.itemsize == 1

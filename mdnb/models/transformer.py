@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from mdnb.arrays import Array
-from mdnb.errors import MdnbError, require, some
+from mdnb.core.arrays import Array
+from mdnb.core.errors import MdnbError, require, some
 from mdnb.models import tuning
 from mdnb.models.base import Runtime
 from mdnb.models.checkpoints import BATCHABLE, pretrained_arguments

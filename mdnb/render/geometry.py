@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.random import Generator
 
-from mdnb.arrays import Array
+from mdnb.core.arrays import Array
 from mdnb.render.materials import Material
 
 Span = tuple[float, float]

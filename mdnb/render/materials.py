@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from mdnb.arrays import Array
+from mdnb.core.arrays import Array
 
 TEXELS = 256
 MARKS_METRES = 2.4

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from mdnb.arrays import Array
+from mdnb.core.arrays import Array
 
 PAIRS_PER_CELL = 5
 MARGIN = 1.1  # least ratio between two depths that are called different

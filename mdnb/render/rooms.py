@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.random import Generator
 
-from mdnb.arrays import Array
+from mdnb.core.arrays import Array
 from mdnb.render import furniture, materials
 from mdnb.render.geometry import Builder, Mesh, Span, quad
 

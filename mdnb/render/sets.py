@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from mdnb.arrays import Array
-from mdnb.errors import MdnbError
-from mdnb.files import write_atomically
-from mdnb.images import encode
+from mdnb.core.arrays import Array
+from mdnb.core.errors import MdnbError
+from mdnb.io.files import write_atomically
+from mdnb.io.images import encode
 from mdnb.render.pairs import draw_pairs
 from mdnb.render.rooms import KINDS, Cues, Room, build_room
 from mdnb.render.tracing import Tracer

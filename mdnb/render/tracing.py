@@ -6,8 +6,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from mdnb.arrays import Array
-from mdnb.errors import require
+from mdnb.core.arrays import Array
+from mdnb.core.errors import require
 from mdnb.render.geometry import Mesh, join
 from mdnb.render.materials import MARKS_METRES, Material
 from mdnb.render.rooms import Room

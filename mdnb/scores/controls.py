@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from mdnb.arrays import Array
-from mdnb.depthmap import DepthMap
-from mdnb.run import Run
+from mdnb.core.arrays import Array
+from mdnb.core.depthmap import DepthMap
+from mdnb.engine.run import Run
 from mdnb.scores.trials import judged, pair_table
 
 SMOOTHING = 0.15  # the Gaussian's sigma, as a share of the longer side

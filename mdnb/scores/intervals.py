@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from mdnb.arrays import Array
+from mdnb.core.arrays import Array
 
 RESAMPLES = 2000
 _AT_ONCE = 100

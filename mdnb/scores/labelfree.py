@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from mdnb.layering import Settings, sort_layers
-from mdnb.run import Run
-from mdnb.scores.masks import iou, resized_mask
+from mdnb.core.arrays import resized_mask
+from mdnb.engine.run import Run
+from mdnb.methods.labelfree import Settings, sort_layers
+from mdnb.scores.masks import iou
 from mdnb.scores.trials import judged, pair_table
 
 PROMPT = "label-free"

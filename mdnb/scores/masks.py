@@ -6,20 +6,15 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from mdnb.arrays import Array
+from mdnb.core.arrays import Array, fit_within, resized_mask
+from mdnb.core.depthmap import DepthMap, nearness
 from mdnb.datasets.sample import Sample
-from mdnb.depthmap import DepthMap, nearness
-from mdnb.images import fit_within
-from mdnb.run import Run
+from mdnb.engine.run import Run
 from mdnb.scores.controls import plane_through
 from mdnb.scores.trials import judged, pair_table
 
 MaskSource = Callable[[Sample], Array]
 _SIDE, _RING = 640, 6  # pixels
-
-
-def resized_mask(mask: Array, size: tuple[int, int]) -> Array:
-    return cv2.resize(mask.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT) > 0
 
 
 def interpolated(rgb: DepthMap, mask: Array) -> DepthMap:

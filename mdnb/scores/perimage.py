@@ -4,9 +4,9 @@ import itertools
 
 import pandas as pd
 
-from mdnb.dense import natural_alignment, rank_correlation
-from mdnb.errors import MdnbError, some, warn
-from mdnb.run import Run
+from mdnb.core.dense import natural_alignment, rank_correlation
+from mdnb.core.errors import MdnbError, some, warn
+from mdnb.engine.run import Run
 from mdnb.scores.controls import plane_share
 
 ERRORS = ("absrel", "delta1", "delta2", "delta3")

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from mdnb.dense import natural_alignment
-from mdnb.errors import warn
-from mdnb.run import Run
+from mdnb.core.dense import natural_alignment
+from mdnb.core.errors import warn
+from mdnb.engine.run import Run
 from mdnb.scores import ordinal, perimage
 from mdnb.scores.controls import control_trials
 from mdnb.scores.intervals import summarise
@@ -87,7 +87,7 @@ def _parts(run: Run, scoring: Scoring, notes: list[str]) -> Iterator[pd.DataFram
         yield from _two_layers(run, scoring, notes)
         if dataset.has("layers"):
             yield from _by_image(perimage.layer_errors(run), perimage.LAYER_METRICS)
-    elif dataset.has("pairs"):
+    elif dataset.has("orders"):
         yield _one_layer(run)
     if dataset.has("depth"):
         errors = perimage.dense_errors(run, scoring.align, scoring.crop)

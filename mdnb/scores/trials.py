@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from mdnb.arrays import Array
+from mdnb.core.arrays import Array
+from mdnb.core.depthmap import nearness
 from mdnb.datasets.sample import Dataset
-from mdnb.depthmap import nearness
-from mdnb.run import Run
+from mdnb.engine.run import Run
 
 
 def pair_table(dataset: Dataset) -> pd.DataFrame:

@@ -1,0 +1,89 @@
+"""A map and what its values mean. Direction is resolved here and nowhere else."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import cv2
+import numpy as np
+
+from mdnb.core.arrays import Array, check_pixels
+from mdnb.core.errors import MdnbError
+
+Kind = Literal["disparity", "depth", "metres"]
+
+
+def nearness(values: Array, kind: Kind) -> Array:
+    """Values that grow towards the camera. Infinity is sky, whatever its sign or the kind."""
+    return np.where(np.isinf(values), -np.inf, values if kind == "disparity" else -values)
+
+
+@dataclass(frozen=True, eq=False)
+class DepthMap:
+    """A model's raw `values`. Their `kind` is relative `disparity` or `depth`, or `metres`."""
+
+    values: Array
+    kind: Kind
+
+    @property
+    def larger(self) -> str:
+        return "nearer" if self.kind == "disparity" else "farther"
+
+    def disparity(self) -> Array:
+        """Finite values that grow towards the camera; but for relative depth, planes are linear."""
+        if self.kind == "metres":
+            return np.asarray(1 / np.maximum(self.values, 1e-3))
+        near = nearness(self.values, self.kind)
+        finite = np.isfinite(near)
+        return np.where(finite, near, near[finite].min() if finite.any() else 0)
+
+    def resized(self, size: tuple[int, int], average: bool = False) -> "DepthMap":
+        """Bilinear, or area-averaged, at `size` (width, height). What touches sky is sky."""
+        if self.values.shape == size[::-1]:
+            return self
+        method = cv2.INTER_AREA if average else cv2.INTER_LINEAR
+        sky = np.isinf(self.values)
+        # Interpolating offsets keeps a flat map exactly flat.
+        base = 0 if sky.all() else self.values.flat[sky.argmin()]
+        values = cv2.resize(np.where(sky, 0, self.values - base), size, interpolation=method)
+        values += base
+        if sky.any():
+            values[cv2.resize(sky.astype(np.float32), size, interpolation=method) > 0] = np.inf
+        return DepthMap(values, self.kind)
+
+    def at(self, points: Array, size: tuple[int, int]) -> Array:
+        """What `resized(size)` holds at whole-pixel [x, y] points, without resizing it all."""
+        last = np.array(self.values.shape[::-1]) - 1
+        position = np.clip((points + 0.5) * ((last + 1) / size) - 0.5, 0, last)
+        low, high = np.floor(position).astype(int), np.ceil(position).astype(int)
+        corners = np.array(
+            [[self.values[y[..., 1], x[..., 0]] for x in (low, high)] for y in (low, high)], float
+        )
+        sky = np.isinf(corners)
+        corners[sky] = 0
+        part = position - low
+        top, bottom = corners[:, 0] + (corners[:, 1] - corners[:, 0]) * part[..., 0]
+        return np.where(sky.any(axis=(0, 1)), np.inf, top + (bottom - top) * part[..., 1])
+
+
+def checked_map(output: Any, kind: Kind, shown: tuple[int, int] | None = None) -> DepthMap:
+    """Validate what a model returned for a picture of `shown` (height, width)."""
+    if hasattr(output, "detach"):
+        output = output.detach().cpu()
+        output = output.float() if output.element_size() < 4 else output
+    if np.ma.is_masked(output):
+        raise MdnbError("the map has masked values; use infinity for sky")
+    values = np.asarray(output)
+    if values.dtype.kind not in "iuf":
+        raise MdnbError(f"expected an array of numbers, got {type(output).__name__}")
+    shape, values = values.shape, values.squeeze()
+    if values.ndim != 2 or not values.size:
+        raise MdnbError(f"the map has shape {shape}; expected one value a pixel, (height, width)")
+    if shown and shown != values.shape == shown[::-1]:
+        raise MdnbError(f"the map has shape {shape}, the transpose of the image's {shown}")
+    check_pixels(values.size, "the map")
+    values = np.array(values, np.promote_types(values.dtype, np.float32), order="C")
+    if not np.isfinite(values).all():
+        if missing := np.isnan(values).sum():
+            raise MdnbError(f"the map holds {missing:,} NaN values; use infinity for sky")
+        values[np.isinf(values)] = np.inf
+    return DepthMap(values, kind)

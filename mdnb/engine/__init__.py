@@ -1,0 +1,1 @@
+"""Plans passes, runs those that are not stored, and stores what is read from them."""

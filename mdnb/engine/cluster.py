@@ -1,0 +1,102 @@
+"""Spread passes over Dask workers. They get pixels and return maps, so they share no files."""
+
+import contextlib
+import itertools
+import logging
+import os
+import sys
+import uuid
+import warnings
+from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
+from functools import partial
+from typing import Any
+
+from mdnb.core.arrays import Array
+from mdnb.core.depthmap import DepthMap
+from mdnb.core.errors import MdnbError, ModelError, require
+from mdnb.engine.options import RunOptions
+from mdnb.engine.plan import Pass
+from mdnb.engine.runner import Backend, Batch, Finished
+from mdnb.models import resident
+from mdnb.models.base import Model, Runtime
+
+distributed = require("distributed", extra="cluster")
+_WAIT_SECONDS = 3600  # for a batch system to start a worker
+
+
+def _predict(
+    model: Model, runtimes: list[Runtime], images: list[Array], names: list[str]
+) -> list[DepthMap] | ModelError:
+    """On a worker. A local cluster's workers are named by their index among the devices."""
+    runtime = runtimes[distributed.get_worker().name if len(runtimes) > 1 else 0]
+    try:
+        return resident.predict(model, runtime, images, names)
+    except ModelError as error:
+        return ModelError(str(error))  # returned, or Dask would log a traceback of its own
+
+
+def _on_workers(
+    client: Any, options: RunOptions, model: Model, batches: Iterable[Batch]
+) -> Finished:
+    waiting = iter(batches)
+    running: dict[Any, list[Pass]] = {}
+    try:
+        while True:
+            # Two batches a worker: one runs while the next travels.
+            room = 2 * max(1, len(client.nthreads())) - len(running)
+            for batch in itertools.islice(waiting, max(room, 0)):
+                task = partial(_predict, model, options.runtimes, batch.images, batch.names)
+                running[client.submit(task, key=f"pass-{uuid.uuid4().hex}")] = batch.passes
+            if not running:
+                return
+            for future in distributed.wait(list(running), return_when="FIRST_COMPLETED").done:
+                maps = future.result()
+                if isinstance(maps, ModelError):
+                    raise maps
+                yield running.pop(future), maps
+    except distributed.KilledWorker as error:
+        raise ModelError(
+            f"{model.name} keeps killing its workers; give them more memory."
+        ) from error
+    except (OSError, CancelledError) as error:
+        raise MdnbError(f"The cluster was lost ({error}). Run again to resume.") from error
+    finally:
+        for future in running:
+            future.release()
+
+
+def _local_cluster(devices: int) -> Any:
+    threads = str(max(1, (os.cpu_count() or 1) // devices))
+    # Dask would give each worker's torch one thread, and make glibc return memory eagerly.
+    environment = {"OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads}
+    with require("dask", extra="cluster").config.set(
+        {"distributed.nanny.pre-spawn-environ": environment}
+    ):
+        return distributed.LocalCluster(
+            n_workers=devices,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            memory_limit=0,
+            silence_logs=logging.ERROR,
+        )
+
+
+@contextlib.contextmanager
+def connected(options: RunOptions) -> Iterator[Backend]:
+    with contextlib.ExitStack() as stack:
+        target = options.scheduler or stack.enter_context(_local_cluster(len(options.runtimes)))
+        try:
+            client = stack.enter_context(distributed.Client(target, timeout=10))
+            if not client.nthreads():
+                print("Waiting for a worker to join the scheduler.", file=sys.stderr)
+                client.wait_for_workers(1, timeout=_WAIT_SECONDS)
+        except (OSError, ValueError) as error:
+            raise MdnbError(
+                f"No Dask scheduler with workers answers at {target}: {error}"
+            ) from error
+        stack.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("ignore", "Sending large graph")  # a batch of pixels is the task
+        yield partial(_on_workers, client, options)

@@ -1,0 +1,1 @@
+"""Where files enter and leave: images, maps, masks, archives and a user's code."""

@@ -1,0 +1,90 @@
+"""Writing and fingerprinting files."""
+
+import contextlib
+import hashlib
+import json
+import os
+import posixpath
+import re
+import unicodedata
+import uuid
+from pathlib import Path
+
+import platformdirs
+
+from mdnb.core.errors import MdnbError
+
+
+def home() -> Path:
+    """Where a user's results and downloads go."""
+    folder = os.environ.get("MDNB_HOME") or platformdirs.user_cache_dir("mdnb")
+    return Path(folder).expanduser().absolute()
+
+
+def bundled(name: str) -> Path:
+    """A top-level file or folder of the project: inside the package once installed."""
+    package = Path(__file__).parents[1]
+    installed = package / "_bundle"
+    return (installed if installed.is_dir() else package.parent) / name
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """A reader sees the old file or the new one, whatever happens to the writer."""
+    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(content)
+        draft.replace(path)
+    except OSError as error:
+        raise MdnbError(
+            f"Cannot write {path}: {error.strerror}. Finished work is kept; "
+            "free some space or choose another folder, and run again."
+        ) from error
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+def digest(*parts: object) -> str:
+    """A short fingerprint of JSON values."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def slug(text: str) -> str:
+    """`text` made safe as part of a file name."""
+    return re.sub(r"[^A-Za-z0-9_-]+", "-", text).strip("-")[:60] or "x"
+
+
+def visible_files(folder: Path) -> list[str]:
+    """Sorted relative paths under `folder`, without hidden files and macOS's zip debris."""
+    found, seen = [], set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        seen.add(os.path.realpath(parent))
+        folders[:] = [
+            name
+            for name in folders
+            if not name.startswith((".", "__MACOSX"))
+            and os.path.realpath(os.path.join(parent, name)) not in seen
+        ]
+        prefix = Path(parent).relative_to(folder).as_posix()
+        prefix = "" if prefix == "." else f"{prefix}/"
+        found += [prefix + name for name in names if not name.startswith(".")]
+    return sorted(found)
+
+
+def folded(name: str) -> str:
+    """One spelling for the accented names that macOS and other systems store differently."""
+    return unicodedata.normalize("NFC", name)
+
+
+def inside_path(name: str) -> str:
+    """A key or archive member as a plain relative path."""
+    path = posixpath.normpath(name.replace("\\", "/"))
+    if path.split("/")[0] in ("..", "") or re.match(r"[A-Za-z]:", path) or "\0" in path:
+        raise MdnbError(f"{name!r} leads outside the dataset's folder")
+    return folded(path)

@@ -1,0 +1,88 @@
+"""The one place where a picture becomes 8-bit RGB."""
+
+import contextlib
+import io
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from mdnb.core.arrays import MAX_PIXELS, Array, check_pixels
+from mdnb.core.errors import MdnbError
+
+SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp")
+RESIZE_RULES = ("640x480", "native")
+_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP")
+
+Picture = str | os.PathLike[str] | Image.Image | Array
+
+
+@contextlib.contextmanager
+def opened(path: Path) -> Iterator[Image.Image]:
+    """The file with only its header read. Any failure to decode it names the file."""
+    try:
+        with Image.open(path, formats=_FORMATS) as image:
+            check_pixels(image.width * image.height, path)
+            yield image
+    except FileNotFoundError:
+        raise MdnbError(f"{path} does not exist.") from None
+    except Image.DecompressionBombError:
+        raise MdnbError(f"{path} is over the limit of {MAX_PIXELS:,} pixels. Shrink it.") from None
+    except (OSError, SyntaxError, ValueError, EOFError) as error:
+        raise MdnbError(
+            f"{path} is empty, truncated or not a JPEG, PNG, WebP, TIFF or BMP image ({error})."
+        ) from error
+
+
+def _from_array(array: Array, name: object) -> Image.Image:
+    if array.ndim == 3 and array.shape[2] == 1:
+        array = array[..., 0]
+    if not array.size or array.ndim not in (2, 3) or array.shape[2:] not in ((), (2,), (3,), (4,)):
+        raise MdnbError(f"{name} has shape {array.shape}; expected (height, width[, channels]).")
+    check_pixels(array.shape[0] * array.shape[1], name)
+    if array.dtype != np.uint8:
+        kind = array.dtype.kind
+        top = 65535 if kind == "u" and array.itemsize == 2 else 255 if kind in "iu" else 1
+        if kind not in "biuf" or not (array.min() >= 0 and array.max() <= top):
+            raise MdnbError(f"{name} holds {array.dtype} values, which must lie in 0..{top}.")
+        array = np.rint(array.astype(np.float32) * (255 / top)).astype(np.uint8)
+    return Image.fromarray(array)
+
+
+def as_shown(image: Image.Image, name: object, upright: bool) -> Image.Image:
+    image.load()
+    if upright:
+        image = ImageOps.exif_transpose(image)
+    if image.mode[0] in "IF":  # Pillow's own conversion would clip these to white
+        values = np.asarray(image)
+        if image.mode == "I" and values.min() >= 0 and values.max() <= 65535:
+            values = values.astype(np.uint16)
+        image = _from_array(values, name)
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def read_image(source: Picture, resize: str = "native", upright: bool = False) -> Array:
+    """Pixels as a viewer shows them. EXIF rotation is applied only if `upright`."""
+    if isinstance(source, str | os.PathLike):
+        with opened(Path(source)) as file:
+            return _resized(as_shown(file, source, upright), resize)
+    name = "The image"
+    image = source if isinstance(source, Image.Image) else _from_array(np.asarray(source), name)
+    check_pixels(image.width * image.height, name)
+    return _resized(as_shown(image, name, upright), resize)
+
+
+def _resized(image: Image.Image, rule: str) -> Array:
+    return np.array(
+        image if rule == "native" else image.resize((640, 480), Image.Resampling.LANCZOS)
+    )
+
+
+def encode(pixels: Array, kind: str, **options: object) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, kind, **options)
+    return buffer.getvalue()

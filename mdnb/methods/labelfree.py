@@ -1,0 +1,89 @@
+"""Sort two maps into layers without labels: the glass is never farther than the background."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from mdnb.core.arrays import SKETCH_SIDE, Array, fit_within
+from mdnb.core.depthmap import DepthMap
+
+# A test holds these figures to the reference results.
+RELIABILITY = (
+    "The layers and the ambiguous region are a guess. Measured on the rendered GlassRooms, both "
+    "layers are right for 62% of pairs with DPT and 61% with ZoeDepth, where one map reaches 50% "
+    "at most; the region's IoU with the glass is 47% and 44%. Photographs have not been measured."
+)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Distances are shares of the RGB map's range. `benchmarks/label_free.py` chose them."""
+
+    tolerance: float = 0.001  # residuals below this count as agreement
+    threshold: float = 0.05  # a gap above this counts as ambiguous
+    bridge: float = 0.2  # the tallest hollow that layer 1 spans, as a share of the image's height
+
+
+@dataclass(frozen=True, eq=False)
+class Layers:
+    """Two disparity maps on one scale, and where they differ."""
+
+    glass: DepthMap
+    background: DepthMap
+    ambiguity: Array  # how far apart the layers are; 0 where they agree
+    ambiguous: Array
+    rgb_layer: int
+
+
+def normalised(prediction: DepthMap) -> Array:
+    """Disparity with its 2nd percentile at 0 and its 98th at 1."""
+    disparity = prediction.disparity().astype(np.float64)
+    low, high = np.percentile(disparity, [2, 98])
+    return np.asarray((disparity - low) / (high - low or 1))
+
+
+def robust_line(x: Array, y: Array, tolerance: float) -> tuple[float, float]:
+    """The increasing line on which most pixels agree closely, however far off the others are."""
+    rng = np.random.default_rng(0)
+    chosen = rng.integers(x.size, size=2000)
+    x, y = x.ravel()[chosen], y.ravel()[chosen]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        slopes = (y[:500] - y[500:1000]) / (x[:500] - x[500:1000])
+    # A line that is nearly flat would "agree" with any wall.
+    sound = (slopes > 0.2) & (slopes < 5)
+    slopes, intercepts = (
+        np.append(slopes[sound], 1),
+        np.append(y[:500][sound] - slopes[sound] * x[:500][sound], 0),
+    )
+    residuals = np.abs(slopes[:, None] * x + intercepts[:, None] - y)
+    best = np.log(residuals + tolerance).sum(axis=1).argmin()
+    return float(slopes[best]), float(intercepts[best])
+
+
+def _hollows(disparity: Array, span: float) -> Array:
+    """What it takes to fill each column's hollows that are shorter than `span` of the height."""
+    column = np.ones((int(span * len(disparity)) | 1, 1), np.uint8)
+    return cv2.morphologyEx(disparity, cv2.MORPH_BLACKHAT, column)
+
+
+def sort_layers(rgb: DepthMap, lvp: DepthMap, settings: Settings | None = None) -> Layers:
+    settings = settings or Settings()
+    size = rgb.values.shape[1], rgb.values.shape[0]
+
+    def small(values: Array) -> Array:
+        # Decided at the size of a sketch, so that a photograph is treated as the benchmark was.
+        return cv2.resize(values, fit_within(size, SKETCH_SIDE), interpolation=cv2.INTER_AREA)
+
+    first, second = normalised(rgb), normalised(lvp.resized(size))
+    slope, intercept = robust_line(small(second), small(first), settings.tolerance)
+    second = slope * second + intercept
+    gap = second - first
+    rgb_layer = 1 if gap[np.abs(gap) > settings.threshold].sum() < 0 else 2
+    near, far = (first, second) if rgb_layer == 1 else (second, first)
+    ambiguity = np.maximum(near - far, 0)
+    ambiguous = ambiguity > settings.threshold
+    # An upright pane has no hollow between its top and its bottom.
+    lift = cv2.resize(_hollows(small(near), settings.bridge), size)
+    glass, background = DepthMap(near + ambiguous * lift, "disparity"), DepthMap(far, "disparity")
+    return Layers(glass, background, ambiguity, ambiguous, rgb_layer)

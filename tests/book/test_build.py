@@ -1,0 +1,148 @@
+import argparse
+import re
+import subprocess
+import sys
+
+import nbformat
+import numpy as np
+import pytest
+from helpers import ROOT, annotate, pair, save, texture
+
+import mdnb
+from mdnb import MdnbError
+from mdnb.book import publishing
+from mdnb.book.chapters import CHAPTERS
+from mdnb.book.execution import execute
+from mdnb.cli import make_parser
+
+NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--set=grid_limt=3"], "'grid_limt'. Did you mean 'grid_limit'"),
+        (["--set=generate=maybe"], "generate must be a bool"),
+        (["--chapter=twin"], "Unknown chapter 'twin'"),
+        (["--model=dtp"], "Unknown model 'dtp'"),
+        (["--chapter=preference", "--dataset=middlebury"], "No chosen chapter can use"),
+    ],
+)
+def test_a_mistake_stops_the_build_by_name(cli, flags, message):
+    with pytest.raises(MdnbError, match=message):
+        cli("build", *flags)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"), [("limt", "3", "'limt'"), ("options", "fast", "must be a dict")]
+)
+def test_plain_papermill_stops_on_a_bad_parameter(name, text, message):
+    notebook = ROOT / "notebooks/benchmark.ipynb"
+    command = [sys.executable, "-m", "papermill", notebook, "out.ipynb", "-p", name, text]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode
+    assert re.search(f"MdnbError: .*{message}", done.stderr)
+
+
+def test_a_failing_chapter_is_named_and_the_book_stays(cli, tmp_path):
+    (tmp_path / "html").mkdir()
+    (tmp_path / "html/index.html").write_text("previous")
+    publishing.publish(tmp_path / "html", tmp_path / "book")
+    cli("notebooks", "--out=mine")
+    notebook = nbformat.read("mine/benchmark.ipynb", 4)
+    notebook.cells[2].source = "1 / 0"
+    nbformat.write(notebook, "mine/benchmark.ipynb")
+    cli("notebooks", "--out=mine")  # must not undo the edit
+    with pytest.raises(MdnbError, match=r"(?s)benchmark failed in cell \d:.*1 / 0.*ZeroDivision"):
+        cli("build", "--notebooks=mine", "--chapter=benchmark", "--out=book")
+    assert (tmp_path / "book/index.html").read_text() == "previous"
+
+
+def test_a_book_on_the_papers_datasets(cli, brightness, tmp_path):
+    """Unlike GlassRooms: one pair an image, mixed shapes, no dense layers, and sparse depth."""
+    glass, plain = {}, {}
+    for number, size in enumerate([(90, 60), (60, 90)] * 3):
+        mask = np.zeros(size[::-1], np.uint8)
+        mask[8:50, 4:55] = 255
+        save(tmp_path / f"md/images/{number}.jpg", texture(number, size))
+        save(tmp_path / f"md/masks/{number}.png", mask)
+        glass[f"images/{number}.jpg"] = [pair(1 + number % 2)]
+        key = f"images/scene{number % 2}/{number}.jpg"
+        save(tmp_path / "da" / key, texture(number, size))
+        plain[key] = [{"point1": [2, 50], "point2": [25, 10], "closer_point": "point1"}]
+        save(tmp_path / f"ki/rgb/{number}.png", texture(number, (124, 37)))
+        save(tmp_path / f"ki/depth/{number}.png", 30 * texture(9, (124, 37))[..., 0].astype("u2"))
+    annotate(tmp_path / "md", glass)
+    annotate(tmp_path / "da", plain)
+    datasets = [f"--dataset={spec}" for spec in ("md3k:md", "da2k:da", "kitti:ki")]
+    with pytest.warns(mdnb.MdnbWarning, match="forbid publishing"):
+        cli("build", "--model", brightness.spec, *datasets, "--limit=4", "--out=book")
+    titles = {"unambiguous": "DA-2K", "dense": "KITTI", "video": "the GlassRooms walk"}
+    titles |= dict.fromkeys(("twins", "layers"), "GlassRooms")
+    for path in NOTEBOOKS:
+        page = (tmp_path / f"book/notebooks/{path.stem}.html").read_text()
+        (opening,) = re.findall(r"<em>Measured</em> here:.*", page)
+        assert titles.get(path.stem, "MD-3K") in opening, path.stem
+    assert "not like for like" in (tmp_path / "book/notebooks/your-model.html").read_text()
+
+
+def test_publishing_touches_only_its_own_files(tmp_path):
+    html, out = tmp_path / "html", tmp_path / "out"
+    for path in (html / "old.html", out / "thesis.tex"):
+        path.parent.mkdir()
+        path.write_text(path.name)
+    publishing.publish(html, out)
+    (html / "old.html").rename(html / "new.html")
+    publishing.publish(html, out)
+    assert sorted(path.name for path in out.glob("[!.]*")) == ["new.html", "thesis.tex"]
+    (html / "thesis.tex").write_text("ours")
+    with pytest.raises(MdnbError, match=r"overwrite thesis\.tex"):
+        publishing.publish(html, out)
+    assert (out / "thesis.tex").read_text() == "thesis.tex"
+
+
+def test_kernels_use_this_interpreter(tmp_path, monkeypatch):
+    (tmp_path / "kernels/python3").mkdir(parents=True)
+    decoy = '{"argv": ["false"], "language": "python", "display_name": "decoy"}'
+    (tmp_path / "kernels/python3/kernel.json").write_text(decoy)
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
+    notebook = nbformat.read(NOTEBOOKS[0], 4)
+    notebook.cells = [nbformat.v4.new_code_cell("import sys; print(sys.executable)")]
+    nbformat.write(notebook, "which.ipynb")
+    assert execute(tmp_path / "which.ipynb", {}).cells[0].outputs[0].text.strip() == sys.executable
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_committed_notebooks_were_executed_and_are_clean(path):
+    """nbval passes a notebook that was never executed."""
+    assert path.stem in CHAPTERS
+    cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
+    for cell in cells:
+        for output in cell.outputs:
+            assert output.get("name") != "stderr"
+            if {"image/png", "image/jpeg"} & output.get("data", {}).keys():
+                assert cell.metadata.mystnb.figure.caption
+                assert cell.metadata.mystnb.image.alt
+
+
+def test_the_readme_repeats_the_front_page():
+    """nbval holds the front page to the stored results, and this holds the README to it."""
+    computed = (ROOT / "notebooks/overview.ipynb").read_text()
+    figures = re.findall(r"\| (-?\d+\.\d[^|]*) (?=\|)", (ROOT / "README.md").read_text())
+    assert len(figures) == 12
+    assert [figure for figure in figures if f" {figure}" not in computed] == []
+
+
+def flags_of(parser):
+    for action in parser._actions:
+        yield from action.option_strings
+        if isinstance(action, argparse._SubParsersAction):
+            for command in action.choices.values():
+                yield from flags_of(command)
+
+
+def test_the_manual_covers_exactly_the_public_interface():
+    documented = set(re.findall(r"--[a-z-]+[a-z]", (ROOT / "book/cli.md").read_text()))
+    assert documented == set(flags_of(make_parser())) - {"-h"}
+    assert sorted(re.findall(r":: mdnb\.(\w+)", (ROOT / "book/api.md").read_text())) == mdnb.__all__

@@ -1,0 +1,118 @@
+import json
+import tarfile
+
+import numpy as np
+import pytest
+from helpers import save, texture, value
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mdnb
+from mdnb import MdnbError
+from mdnb.core import dense
+from mdnb.core.depthmap import DepthMap
+from mdnb.datasets import load_dataset
+from mdnb.datasets.truth import crop_window
+
+DRIVE = "2011_09_26_drive_0002_sync"
+LAYOUTS = {
+    "nyu": ("test/kitchen/rgb_0001.png", "test/kitchen/depth_0001.png", (640, 480), 1000),
+    "nyu bts": ("office/rgb_00045.jpg", "office/sync_depth_00045.png", (640, 480), 1000),
+    "kitti": (
+        f"2011_09_26/{DRIVE}/image_02/data/0000000069.png",
+        f"{DRIVE}/proj_depth/groundtruth/image_02/0000000069.png",
+        (1242, 375),
+        256,
+    ),
+    "kitti plain": ("rgb/a.png", "depth/a.png", (124, 37), 256),
+    "eth3d": (
+        "rgb/yard/images/dslr_images/DSC_0219.JPG",
+        "depth/yard_dslr_depth/yard/ground_truth_depth/dslr_images/DSC_0219.JPG",
+        (189, 126),
+        None,
+    ),
+}
+
+
+def write_layout(folder, layout):
+    """Returns the dataset's spec, its true depth in metres, and where its one map goes."""
+    image, depth, size, per_metre = LAYOUTS[layout]
+    metres = np.random.default_rng(0).integers(8, 72, size[::-1]) / 8
+    holes = np.random.default_rng(1).random(metres.shape) < 0.3
+    save(folder / image, texture(0, size))
+    if per_metre:
+        save(folder / depth, np.where(holes, 0, metres * per_metre).astype(np.uint16))
+    else:
+        (folder / depth).parent.mkdir(parents=True)
+        np.where(holes, np.inf, metres).astype("<f4").tofile(folder / depth)
+    target = folder.parent / "m/rgb" / f"{(folder / image).stem}.npy"
+    return f"{layout.split()[0]}:{folder}", np.where(holes, 99, metres), target
+
+
+@pytest.mark.parametrize("packed", [False, True])
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_affine_disparity_is_exact_in_every_layout(layout, packed, tmp_path):
+    spec, metres, target = write_layout(tmp_path / "d", layout)
+    save(target, 3 / metres + 2)
+    if packed:
+        with tarfile.open("d.tar", "w") as archive:
+            archive.add("d", ".")
+        spec += ".tar"
+    right, wrong = (
+        mdnb.evaluate("maps:m#nearer", spec, prompts="rgb", align=a) for a in (None, "depth")
+    )
+    assert value(right, "absrel") == pytest.approx(0, abs=1e-6)
+    assert value(right, "delta1") == 100
+    assert value(wrong, "absrel") > 0.1
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_truth_is_read_in_metres(layout, tmp_path):
+    spec, metres, _ = write_layout(tmp_path / "d", layout)
+    (sample,) = load_dataset(spec).samples
+    np.testing.assert_array_equal(sample.depth.read(sample.size), np.where(metres == 99, 0, metres))
+
+
+def test_crops_are_the_standard_ones():
+    assert crop_window("nyu", (640, 480)) == np.s_[45:471, 41:601]
+    assert crop_window("garg", (1242, 375)) == np.s_[153:371, 44:1197]
+    assert crop_window("eigen", (1242, 375)) == np.s_[23 + 117 : 23 + 321, 13 + 43 : 13 + 1172]
+
+
+def test_the_crop_is_applied_and_named(cli, tmp_path):
+    spec, metres, target = write_layout(tmp_path / "d", "kitti")
+    metres[:140] = 1
+    save(target, metres)
+    for flags, crop in (([], "eigen"), (["--crop=none"], "none")):
+        flags += ["--maps=rgb=m/rgb", "--larger=metres", "--format=json"]
+        absrel = json.loads(cli("score", "--dataset", spec, *flags))[0]["value"]
+        assert (absrel < 1e-6) == (crop == "eigen")
+        assert f"aligned in depth; crop: {crop}" in cli.stderr
+
+
+def test_what_is_no_test_frame_is_left_out(tmp_path):
+    nyu, *_ = write_layout(tmp_path / "n", "nyu")
+    for name in ("train/hall/rgb_0003.png", "test/kitchen/filled_0001.png"):
+        save(tmp_path / "n" / name, texture())
+    kitti, *_ = write_layout(tmp_path / "k", "kitti")
+    save(tmp_path / "k" / LAYOUTS["kitti"][0].replace("69", "00"), texture())
+    assert len(load_dataset(nyu).samples) == len(load_dataset(kitti).samples) == 1
+    save(tmp_path / "n/test/kitchen/rgb_0002.png", texture())
+    with pytest.raises(MdnbError, match=r"rgb_0002\.png: it has no depth"):
+        load_dataset(nyu)
+
+
+def test_errors_by_hand():
+    found = dense.errors(np.array([2.0, 2.6, 1.1, 5.0]), np.full(4, 2.0))
+    expected = {"absrel": (0 + 0.3 + 0.45 + 1.5) / 4, "delta1": 25, "delta2": 50, "delta3": 75}
+    assert found == pytest.approx(expected)
+
+
+@given(st.integers(0, 999), st.floats(0.01, 100), st.floats(-50, 50))
+def test_alignment_is_least_squares_whatever_the_scale(seed, scale, shift):
+    guess, truth = np.random.default_rng(seed).uniform(1, 9, (2, 5, 7))
+    expected = np.polyval(np.polyfit(guess.ravel(), truth.ravel(), 1), guess)
+    prediction = DepthMap(scale * guess + shift, "depth")
+    np.testing.assert_allclose(
+        dense.aligned(prediction, truth, truth > 0, "depth", (0.001, 80)), expected
+    )

@@ -1,0 +1,195 @@
+import json
+from functools import partial
+
+import diffusers
+import numpy as np
+import pytest
+import tiny
+import torch
+import transformers
+from helpers import assert_same_scores, save, texture, value
+from PIL import Image
+from safetensors.torch import load_file, save_file
+
+import mdnb
+from mdnb import MdnbError
+from mdnb.engine.features import cka, compare_features
+from mdnb.engine.options import RunOptions
+from mdnb.models import resident, tuning
+from mdnb.models.base import Runtime
+from mdnb.models.transformer import TransformersPredictor
+from mdnb.segmenters import glass_ids
+
+FAMILIES = {
+    "dpt": (tiny.dpt, "disparity"),
+    "depth anything": (tiny.depth_anything, "disparity"),
+    "metric depth anything": (partial(tiny.depth_anything, kind="metric"), "metres"),
+    "zoedepth": (tiny.zoedepth, "metres"),
+    "depth pro": (tiny.depth_pro, "metres"),
+}
+DEVICES = [
+    "cpu",
+    pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")),
+]
+
+
+def documented_call(folder, pixels, sized):
+    processor = transformers.AutoImageProcessor.from_pretrained(folder)
+    network = transformers.AutoModelForDepthEstimation.from_pretrained(folder)
+    with torch.no_grad():
+        outputs = network(**processor(images=Image.fromarray(pixels), return_tensors="pt"))
+    sizes = [[pixels.shape[:2]]] if sized else []
+    return processor.post_process_depth_estimation(outputs, *sizes)[0]["predicted_depth"].numpy()
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("family", FAMILIES)
+def test_each_family_equals_the_documented_call(family, device, tmp_path):
+    build, kind = FAMILIES[family]
+    folder = build(tmp_path / "neutral")
+    # Only DPT's configuration is silent; for the others a wrong --larger must not count.
+    model = mdnb.model(
+        folder, larger="nearer" if kind == "metres" or family == "dpt" else "farther"
+    )
+    assert model.kind == kind
+    for size in ((96, 64), (64, 96), (96, 64)):  # a remembered table must follow the size
+        images = [texture(seed, size) for seed in (0, 1)]
+        maps = resident.predict(model, Runtime(device), images, ["a", "b"])
+        for image, found in zip(images, maps, strict=True):
+            expected = documented_call(folder, image, family in ("zoedepth", "depth pro"))
+            assert np.ptp(expected) > 0
+            tolerance = (0.01 if device == "cpu" else 0.1) * np.ptp(expected)
+            np.testing.assert_allclose(found.values, expected, atol=tolerance, rtol=0)
+    features = compare_features(model, texture(), RunOptions(device=device))
+    assert all(0 < alike <= 1 for alike in features["cka"])
+    assert features["rgb late"].shape[2] == 3
+
+
+def test_packed_layers_multiply_as_before():
+    """Only AMD's processors take this path by themselves."""
+    torch.manual_seed(0)
+    layer, tokens = torch.nn.Linear(256, 256), torch.randn(2, 7, 256)
+    expected = tokens @ layer.weight.T + layer.bias
+    tuning.pack_linear_layers(layer)
+    assert "forward" in vars(layer)
+    with torch.inference_mode():
+        torch.testing.assert_close(layer(tokens), expected)
+
+
+def test_cka_ignores_rotation_and_scale():
+    rng = np.random.default_rng(0)
+    tokens, rotation = rng.normal(size=(900, 4)), np.linalg.qr(rng.normal(size=(4, 4)))[0]
+    assert cka(tokens, 3 * tokens @ rotation + 1) == pytest.approx(1)
+    assert cka(tokens, rng.normal(size=(900, 4))) < 0.02
+
+
+@pytest.fixture
+def batches(monkeypatch):
+    """The size of each batch that is tried. More than `batches.room` runs out of memory."""
+
+    class Sizes(list):
+        room = 99
+
+    sizes, forward = Sizes(), TransformersPredictor.forward
+
+    def counted(self, images):
+        sizes.append(len(images))
+        if len(images) > sizes.room:
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+        return forward(self, images)
+
+    monkeypatch.setattr(TransformersPredictor, "forward", counted)
+    return sizes
+
+
+def test_batches_halve_until_they_fit(batches, dataset, tmp_path, monkeypatch):
+    folder = tiny.depth_anything(tmp_path / "net")
+    batches.room = 3
+    batched = mdnb.evaluate(folder, dataset, batch_size=8)
+    assert batches == [8, 4] + [2] * 6
+    monkeypatch.setenv("MDNB_HOME", "other")
+    assert_same_scores(batched, mdnb.evaluate(folder, dataset, batch_size=1))
+
+
+def test_zoedepth_is_never_batched(batches, dataset, tmp_path):
+    mdnb.evaluate(tiny.zoedepth(tmp_path / "net"), dataset, batch_size=8, limit=2)
+    assert batches == [1] * 4
+    assert not mdnb.model("zoedepth").batches
+
+
+def rewrite_weights(folder, change):
+    file = folder / "model.safetensors"
+    save_file(change(load_file(file)), file, {"format": "pt"})
+
+
+def test_new_weights_or_precision_are_recomputed(evaluate, batches, dataset, tmp_path, home):
+    folder = tiny.depth_anything(tmp_path / "net")
+    for _ in range(2):
+        evaluate(folder, dataset, limit=1)
+    assert sum(batches) == 2
+    evaluate(folder, dataset, limit=1, precision="bfloat16")
+    rewrite_weights(folder, lambda weights: {k: v * 1.01 for k, v in weights.items()})
+    evaluate(folder, dataset, limit=1)
+    assert sum(batches) == 6
+    records = [json.loads(file.read_text()) for file in home.glob("results/*/rgb*/*.json")]
+    assert sorted(r["precision"] for r in records) == ["bfloat16", "float32", "float32"]
+
+
+def test_missing_weights_are_never_left_random(dataset, tmp_path):
+    folder = tiny.depth_anything(tmp_path / "net")
+    rewrite_weights(folder, lambda weights: {k: v for k, v in weights.items() if "head" not in k})
+    with pytest.raises(MdnbError, match="lacks weights for head"):
+        mdnb.evaluate(folder, dataset)
+
+
+def test_remote_code_runs_only_when_asked(dataset, tmp_path, monkeypatch):
+    monkeypatch.setattr("transformers.dynamic_module_utils.HF_MODULES_CACHE", str(tmp_path / "mod"))
+    folder = tiny.dpt(tmp_path / "net")
+    (folder / "own.py").write_text(
+        "import transformers\nopen('ran', 'w').close()\n"
+        "class Config(transformers.DPTConfig):\n    model_type = 'own'\n"
+        "class Net(transformers.DPTForDepthEstimation):\n    config_class = Config\n"
+    )
+    auto_map = {"AutoConfig": "own.Config", "AutoModelForDepthEstimation": "own.Net"}
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(
+        json.dumps(config | {"model_type": "own", "auto_map": auto_map})
+    )
+    with pytest.raises(MdnbError, match="--trust-remote-code"):
+        mdnb.evaluate(folder, dataset, larger="nearer")
+    assert not (tmp_path / "ran").exists()
+    mdnb.evaluate(folder, dataset, larger="nearer", limit=1, trust_remote_code=True)
+    assert (tmp_path / "ran").exists()
+
+
+def test_marigold_equals_its_seeded_pipeline(tmp_path):
+    folder = tiny.marigold(tmp_path / "neutral")
+    assert mdnb.model(folder).kind == "depth"
+    pipeline = diffusers.MarigoldDepthPipeline.from_pretrained(folder)
+    expected = pipeline(Image.fromarray(texture()), generator=torch.Generator().manual_seed(0))
+    assert np.ptp(expected.prediction) > 0
+    for _ in range(2):
+        found = mdnb.probe(texture(), folder, resize="native", device="cpu").rgb
+        np.testing.assert_allclose(found, expected.prediction.squeeze(), atol=1e-5)
+
+
+def test_only_the_condition_and_text_change_a_generated_image(cli, brightness, tmp_path):
+    base, control = tiny.controlnet(tmp_path)
+    photo = save(tmp_path / "p.png", np.tile(np.arange(0, 256, 4, dtype=np.uint8), (48, 1)))
+    flags = ["--base", base, "--controlnet", control, "--side=24", "--steps=2", "--out=out"]
+    texts = ["--text=room", "--text=room", "--text=cat"]
+    cli("generate", photo, "--model", brightness.spec.replace("nearer", "farther"), *flags, *texts)
+    made = {file.stem[2:]: np.asarray(Image.open(file)) for file in tmp_path.glob("out/*.png")}
+    assert made["rgb-condition"].shape == (24, 32, 3)
+    assert (made["rgb-condition"][:, 0].min(), made["rgb-condition"][:, -1].max()) == (255, 0)
+    assert (made["rgb-text1"] == made["rgb-text2"]).all()
+    assert (made["rgb-text1"] != made["lvp-text1"]).any()
+    assert (made["rgb-text1"] != made["rgb-text3"]).any()
+
+
+def test_a_segmenter_gives_the_masks(brightness, tmp_path):
+    folder = tiny.segmenter(tmp_path / "all-glass", ["windowpane ", "glass, drinking glass"])
+    table = mdnb.evaluate(brightness.spec, limit=1, prompts="rgb", masks=folder)
+    area = 100 * mdnb.datasets.load_dataset("glassrooms").samples[0].glass().mean()
+    assert value(table, "mask_iou", "mask-predicted") == pytest.approx(area)
+    assert glass_ids({"0": "bookcase", "1": "screen", "2": "case", "3": "screen door"}) == [2, 3]

@@ -1,0 +1,86 @@
+import json
+
+import numpy as np
+import pytest
+from helpers import ROOMS, ROOT, annotations_of
+from PIL import Image
+
+import mdnb
+from mdnb import MdnbError
+from mdnb.datasets import load_dataset
+from mdnb.engine.run import measure
+from mdnb.scores.perimage import rank_correlations
+
+
+def checked_pairs(folder):
+    """Checks each label against the dense layers. Gives label, dx and dy of each pair."""
+    found = []
+    for key, records in annotations_of(folder).items():
+        name = key.removeprefix("images/").replace(".jpg", ".png")
+        glass, behind, mask = (
+            np.asarray(Image.open(folder / part / name), float)
+            for part in ("layer1", "layer2", "masks")
+        )
+        assert ((glass <= behind) | (behind == 0)).all()
+        assert ((mask > 127) == (glass != behind)).all()
+        for record in records:
+            a, b = (tuple(record[point][::-1]) for point in ("point1", "point2"))
+            near, far = (a, b) if record["label"] == 1 else (b, a)
+            assert mask[a] == mask[b] == 255
+            assert min(glass[b] / glass[a], behind[far] / behind[near]) > 1.099
+            found.append((record["label"], a[1] - b[1], a[0] - b[0]))
+    return np.array(found)
+
+
+def test_the_bundled_scenes_are_true_balanced_and_small(cli):
+    pairs = checked_pairs(ROOMS)
+    for label in (1, 2):
+        offsets = pairs[pairs[:, 0] == label, 1:]
+        assert len(offsets) == 480
+        assert np.sign(offsets).sum(axis=0).tolist() == [0, 0]
+    assert "48 images" in cli("data", "check", "glassrooms-twins")
+    assert sum(f.stat().st_size for f in ROOMS.rglob("*.*")) < 25e6
+
+
+def test_rendering_is_seeded_and_true(cli, tmp_path):
+    flags = ["--scenes=1", "--width=128", "--samples=4"]
+    for out, seed in (("a", 5), ("b", 5), ("c", 6)):
+        cli("data", "render", "--out", out, "--seed", seed, *flags)
+    first, again, other = (annotations_of(tmp_path / out) for out in "abc")
+    assert first == again != other
+    assert len(checked_pairs(tmp_path / "a")) == 20
+    with pytest.raises(MdnbError, match="other settings"):
+        cli("data", "render", "--out=a", *flags)
+
+
+def test_reference_results_carry_their_provenance():
+    records = [json.loads(file.read_text()) for file in ROOT.glob("data/results/*/*/*.json")]
+    models = {(r["model"]["source"], r["model"]["revision"], r["precision"]) for r in records}
+    assert models == {
+        ("Intel/dpt-large", "bc15f29aa3a80d532f2ed650b5e16ac48d8958f9", "float32"),
+        ("Intel/zoedepth-nyu-kitti", "f364d4c7936e91f465abba182208dd68142bf0ca", "float32"),
+    }
+    assert all({"torch", "transformers"} <= r["software"].keys() for r in records)
+
+
+def test_reference_correlations_on_the_real_photograph():
+    """The expected figures were measured with plain transformers code, apart from mdnb."""
+    models = [mdnb.model("dpt"), mdnb.model("zoedepth")]
+    run = measure(models, load_dataset("middlebury"), ["rgb", "lvp", "lvp-minmax"], sketches=True)
+    expected = [0.91, 0.82, 0.24, 0.96, 0.86, 0.55]
+    assert rank_correlations(run)["value"].tolist() == pytest.approx(expected, abs=0.02)
+
+
+def test_real_dpt_recomputes_its_reference_results(monkeypatch, home):
+    model, data = mdnb.model("dpt"), load_dataset("glassrooms", 2)
+    stored = measure([model], data)
+    assert not (home / "results").exists()
+    monkeypatch.setenv("MDNB_REFERENCE", "off")
+    fresh = measure([model], data)
+    assert len(list(home.glob("results/*/*/*.json"))) == 4
+    for prompt, image in stored.results["dpt"]:
+        old, new = (run.points("dpt", prompt, image) for run in (stored, fresh))
+        np.testing.assert_allclose(new, old, atol=0.02)  # DPT's values span about 30
+        assert (np.sign(np.diff(new)) == np.sign(np.diff(old))).mean() >= 0.95
+        old, new = (run.readout("dpt", prompt, image, "layers") for run in (stored, fresh))
+        assert new["layer_position"] == pytest.approx(old["layer_position"], abs=0.005)

@@ -1,0 +1,197 @@
+import csv
+import io
+import shutil
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import RAMP, annotate, assert_same_scores, pair, row, save, texture, value, write_maps
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import mdnb
+from mdnb import MdnbWarning
+from mdnb.core.depthmap import DepthMap
+from mdnb.report.paper import published_with_overall
+from mdnb.scores.controls import plane_share
+from mdnb.scores.intervals import changes, difference, summarise
+
+# (label, RGB's order, LVP's order): pairs. An order of 1 is the glass's, and 0 is a tie.
+OUTCOMES = {
+    (1, 1, 1): 1500,
+    (1, 1, -1): 200,
+    (1, -1, 1): 80,
+    (1, 0, 0): 3,
+    (2, -1, 1): 700,
+    (2, -1, -1): 400,
+    (2, 1, -1): 150,
+    (2, 1, 1): 100,
+    (2, 0, 1): 28,
+}
+
+
+@pytest.mark.parametrize("larger", ["nearer", "farther"])
+@pytest.mark.parametrize("prefers", ["background", "glass"])
+def test_3161_pairs_with_known_outcomes(cli, tmp_path, larger, prefers):
+    outcomes = [outcome for outcome, count in OUTCOMES.items() for _ in range(count)]
+    annotations = {}
+    for number, part in enumerate(np.array_split(np.array(outcomes), 29)):
+        labels, orders = part[:, 0], part[:, 1:]
+        if prefers == "glass":
+            orders = np.where(labels[:, None] == 2, -orders, orders)
+        save(tmp_path / f"d/images/{number}.png", texture(number, (2, 109)))
+        annotations[f"images/{number}.png"] = [
+            pair(int(label), (0, y), (1, y)) for y, label in enumerate(labels)
+        ]
+        for prompt, order in zip(("rgb", "lvp"), orders.T, strict=True):
+            near = np.stack([order, 0 * order], axis=1).astype(float)
+            save(tmp_path / f"{prompt}/{number}.npy", near if larger == "nearer" else 5 - near)
+    annotate(tmp_path / "d", annotations)
+    flags = ["--maps=rgb=rgb", "--maps=lvp=lvp", "--larger", larger, "--format=csv"]
+    table = pd.read_csv(io.StringIO(cli("score", "--dataset=d", *flags)))
+
+    own, other, sign = ("sra2", "sra1", 1) if prefers == "background" else ("sra1", "sra2", -1)
+    known = {
+        (own, "rgb", "same"): (1700, 1783),
+        (own, "rgb", "reverse"): (1100, 1378),
+        (other, "rgb", "reverse"): (250, 1378),
+        (own, "rgb", "overall"): (2800, 3161),
+        (other, "lvp", "reverse"): (828, 1378),
+        ("alpha", "rgb", "reverse"): (sign * 850, 1378),
+        ("ties", "rgb", "overall"): (31, 3161),
+        ("ml_sra", "lvp", "same"): (1500, 1783),
+        ("ml_sra", "lvp", "reverse"): (700, 1378),
+        ("ml_sra", "lvp", "overall"): (2200, 3161),
+    }
+    for keys, (right, n) in known.items():
+        assert (row(table, *keys).value, row(table, *keys).n) == (pytest.approx(100 * right / n), n)
+    assert f"RGB takes layer {own[-1]}" in cli.stderr
+    assert "56.4" in cli.stderr
+
+
+def test_the_better_assignment_is_an_option(evaluate, dataset, tmp_path):
+    # RGB follows the glass in four images, where LVP does too, and the background in two.
+    annotate(dataset, {f"images/{n}.png": [pair(2)] for n in range(6)})
+    maps = write_maps(tmp_path / "m")
+    for number in (0, 1):
+        save(tmp_path / f"m/rgb/{number}.npy", -RAMP)
+    with pytest.warns(MdnbWarning, match="alpha holds zero"):
+        assert value(evaluate(maps, dataset, larger="nearer"), "ml_sra", "lvp") == 0
+    best = evaluate(maps, dataset, larger="nearer", assignment="best")
+    assert value(best, "ml_sra", "lvp") == pytest.approx(100 / 3)
+
+
+def test_intervals_resample_images_and_not_pairs():
+    rows = pd.DataFrame({"image": range(400), "g": "x", "value": [0, 100] * 200})
+    (single,) = summarise(rows, ["g"]).itertuples()
+    assert (single.low, single.high) == pytest.approx((45.1, 54.9), abs=0.5)  # the binomial's
+    (repeated,) = summarise(pd.concat([rows] * 20), ["g"]).itertuples()
+    assert (repeated.low, repeated.high, repeated.n) == (single.low, single.high, 8000)
+    assert summarise(rows[:1], ["g"])["low"].isna().all()
+
+
+def test_a_paired_interval_ignores_what_both_share():
+    base = pd.DataFrame({"image": range(30), "g": "x", "p": "a", "value": np.arange(30.0) ** 2})
+    rows = pd.concat([base, base.assign(p="b", value=base["value"] + 2)[::-1]])
+    (change,) = difference(rows, "p", "a", ["g"]).itertuples()
+    assert (change.value, change.low, change.high) == (2, 2, 2)
+
+
+def test_a_difference_of_differences_pairs_all_four_trials():
+    cells = {("rgb", "pane"): 1, ("lvp", "pane"): 40, ("rgb", "none"): 0, ("lvp", "none"): 32}
+    rows = pd.DataFrame(
+        {"g": "x", "image": image, "pair": n, "prompt": p, "has": has, "value": v + image**2 * n}
+        for (p, has), v in cells.items()
+        for image in range(5)
+        for n in range(3)
+    ).sample(frac=1, random_state=0)
+    shifts = changes(rows, "prompt", "rgb", ["g", "has"])
+    (change,) = difference(shifts, "has", "none", ["g"]).itertuples()
+    assert (change.value, change.low, change.high, change.n) == (7, 7, 7, 15)
+
+
+def scored(maps, annotations):
+    folder = Path(tempfile.mkdtemp(dir="."))
+    for number, (rgb, lvp) in enumerate(maps):
+        save(folder / f"images/{number}.png", texture(number, (8, 6)))
+        save(folder / f"m/rgb/{number}.npy", rgb)
+        save(folder / f"m/lvp/{number}.npy", lvp)
+    annotate(folder, annotations)
+    return mdnb.evaluate(f"maps:{folder}/m#nearer", folder)
+
+
+@settings(max_examples=8)
+@given(st.integers(0, 10**6), st.sampled_from([np.exp, np.cbrt, np.arctan, lambda x: x / 1e9 + 1]))
+def test_scores_depend_on_orders_alone(seed, increasing):
+    rng = np.random.default_rng(seed)
+    maps = rng.integers(-3, 4, size=(4, 2, 6, 8)).astype(float)
+    records = {
+        f"images/{number}.png": [
+            pair(int(rng.integers(1, 3)), a, b)
+            for a, b in rng.integers((8, 6), size=(9, 2, 2)).tolist()
+            if a != b
+        ]
+        for number in range(4)
+    }
+    expected = scored(maps, records)
+    assert_same_scores(scored(increasing(maps), records), expected)
+    assert_same_scores(scored(maps, {k: v[::-1] for k, v in reversed(records.items())}), expected)
+    swapped = {
+        key: [
+            {"point1": r["point2"], "point2": r["point1"], "foreground_label": "far"}
+            | {"background_label": "far" if r["label"] == 1 else "near"}
+            for r in pairs
+        ]
+        for key, pairs in records.items()
+    }
+    assert_same_scores(scored(maps, swapped), expected)
+
+
+def test_controls_need_no_pass_and_score_as_worked_out(dataset, tmp_path):
+    # A ramp that follows the glass, but for one pixel that turns the Reverse pair round.
+    spiked = RAMP.copy()
+    spiked[7, 20] = 60
+    models = [write_maps(tmp_path / "spiked", spiked), write_maps(tmp_path / "ramp")]
+    table = mdnb.evaluate(models, dataset, larger="nearer", controls=True, prompts="rgb")
+    table = table.query("model == 'spiked'")
+    expected = {"rgb": (100, 0), "coin": (50, 50), "row": (0, 100)}
+    expected |= dict.fromkeys(("smooth", "plane", "model:ramp"), (100, 100))
+    for name, scores in expected.items():
+        found = tuple(value(table, "ml_sra", f"control-{name}", s) for s in ("same", "reverse"))
+        assert found == scores, name
+
+
+def test_the_share_of_a_map_that_is_one_plane():
+    # A chequer of +-10 has variance 100 and is orthogonal to every plane; 0..63 has 341.25.
+    chequer = 20.0 * (np.indices(RAMP.shape).sum(axis=0) % 2) - 10
+    for values, share in ((RAMP, 100), (0 * RAMP, 100), (chequer, 0), (RAMP + chequer, 77.337)):
+        assert plane_share(DepthMap(values, "disparity")) == pytest.approx(share, abs=1e-3)
+
+
+def test_published_rows_are_labelled_and_complete():
+    table = mdnb.published()
+    assert set(table["source"]) == {"published"}
+    assert table["model"].nunique() == 19
+    overall = published_with_overall().query(
+        "metric == 'ml_sra' and prompt == 'lvp' and subset == 'overall'"
+    )
+    assert len(overall) == overall["model"].nunique() == 16
+
+
+def test_names_stay_text_in_every_format(cli, dataset, tmp_path):
+    name = '=<script>"a_b" 5%|'
+    write_maps(tmp_path / "m")
+    shutil.move(dataset, tmp_path / "=1+1")
+
+    def printed(form):
+        flags = ["--maps=rgb=m/rgb", "--larger=nearer", f"--name={name}", "--format", form]
+        return cli("score", "--dataset", "=1+1", *flags)
+
+    first = next(csv.DictReader(io.StringIO(printed("csv"))))
+    assert (first["model"], first["dataset"]) == (f"'{name}", "'=1+1")
+    assert r'=\textless{}script\textgreater{}"a\_b" 5\%\textbar{} & rgb' in printed("latex")
+    assert "| =&#60;script&#62;&#34;a&#95;b&#34; 5%&#124; | rgb" in printed("markdown")
+    assert pd.read_json(io.StringIO(printed("json")))["model"][0] == name
+    assert name in printed("table")
