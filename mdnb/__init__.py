@@ -6,21 +6,18 @@ The names in `__all__` are the public interface. They load on first use, to keep
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from mdnb import legacy
 from mdnb.core.errors import MdnbError, MdnbWarning
 
 if TYPE_CHECKING:
-    from mdnb.evaluation import evaluate
+    from mdnb.api import evaluate, probe
     from mdnb.models import model
-    from mdnb.probing import probe
     from mdnb.report.paper import published
 
 __all__ = ["MdnbError", "MdnbWarning", "evaluate", "model", "probe", "published"]
-_HOMES = {
-    "evaluate": "evaluation",
-    "model": "models",
-    "probe": "probing",
-    "published": "report.paper",
-}
+_HOMES = {"evaluate": "api", "model": "models", "probe": "api", "published": "report.paper"}
+
+legacy.install()
 
 
 def __getattr__(name: str) -> Any:

@@ -17,14 +17,13 @@ from mdnb.core.arrays import Array
 from mdnb.core.depthmap import DepthMap
 from mdnb.core.errors import MdnbError, ModelError
 from mdnb.datasets.sample import unique_names
-from mdnb.engine.features import compare_features
 from mdnb.engine.options import RunOptions
+from mdnb.engine.pictures import both_maps, features_of
 from mdnb.engine.store import software
 from mdnb.io import images
 from mdnb.io.files import visible_files, write_atomically
 from mdnb.methods.labelfree import sort_layers
 from mdnb.models.base import Model
-from mdnb.probing import both_maps
 from mdnb.report.colours import coloured, display_range, unit
 
 _MARK = "probe.json"
@@ -65,12 +64,12 @@ def _probe_picture(
     folder: Path, path: Path, model: Model, options: RunOptions, extras: Extras
 ) -> None:
     image = images.read_image(path, upright=True)
-    rgb, lvp = both_maps(model, image, path.name, options)
+    rgb, lvp = both_maps(model, image, path.name, options, path)
     layers = sort_layers(rgb, lvp)
     about = {"format": 1, "image": path.name, "model": model.identity, "kind": model.kind}
     about |= {"larger": rgb.larger, "resize": options.resize, "precision": options.precision}
     about |= {"rgb_layer": layers.rgb_layer, "software": software()}
-    features = compare_features(model, image, options) if extras.latents else {}
+    features = features_of(model, image, options) if extras.latents else {}
     if features:
         about["cka"] = features.pop("cka")
     write_atomically(folder / _MARK, json.dumps(about, indent=1).encode())
@@ -144,7 +143,7 @@ def write_conditions(
     path: Path, out: Path, model: Model, options: RunOptions, side: int
 ) -> dict[str, Array]:
     image = images.read_image(path, upright=True)
-    maps = both_maps(model, image, path.name, options)
+    maps = both_maps(model, image, path.name, options, path)
     size = image.shape[1], image.shape[0]
     conditions = {
         p: controlnet.condition(m, size, side) for p, m in zip(("rgb", "lvp"), maps, strict=True)

@@ -1,6 +1,5 @@
 """Run notebooks with the interpreter that mdnb runs in."""
 
-import ast
 import contextlib
 import json
 import logging
@@ -21,20 +20,6 @@ from mdnb.io.files import bundled
 Notebook = Any
 
 
-def assignments(source: str) -> dict[str, Any]:
-    """The literal values that a parameters cell assigns."""
-    lines = [line for line in ast.parse(source).body if isinstance(line, ast.Assign)]
-    values = {}
-    for line in lines:
-        try:
-            values[ast.unparse(line.targets[0])] = ast.literal_eval(line.value)
-        except ValueError:
-            raise MdnbError(
-                f"A parameters cell holds only literals, not {ast.unparse(line)}"
-            ) from None
-    return values
-
-
 def read_notebook(path: Path) -> Notebook:
     try:
         return nbformat.read(path, 4)
@@ -42,9 +27,8 @@ def read_notebook(path: Path) -> Notebook:
         raise MdnbError(f"Cannot read the notebook {path}: {error}") from error
 
 
-def defaults(notebook: Notebook) -> dict[str, Any]:
-    cells = [cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", [])]
-    return assignments("\n".join(cell.source for cell in cells))
+def tagged_source(notebook: Notebook, tag: str) -> str:
+    return "\n".join(cell.source for cell in notebook.cells if tag in cell.metadata.get("tags", []))
 
 
 @contextlib.contextmanager
@@ -65,7 +49,8 @@ def own_kernel() -> Iterator[None]:
             yield
         finally:
             del os.environ["JUPYTER_PATH"]
-            os.environ.update({"JUPYTER_PATH": before} if before else {})
+            if before:
+                os.environ["JUPYTER_PATH"] = before
 
 
 def _tidied(notebook: Notebook) -> Notebook:

@@ -1,8 +1,9 @@
 """The explorer's data, as scripts: a page opened from `file://` may not fetch anything else."""
 
 import base64
+import contextlib
+import io
 import json
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +11,14 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from mdnb.book.chapters import BOTH, Parameters
-from mdnb.book.study import Study
+from mdnb.book.chapter import Measurement, Study
 from mdnb.core.arrays import SKETCH_SIDE, Array, fit_within
-from mdnb.core.errors import MdnbWarning
 from mdnb.datasets.sample import Sample
-from mdnb.engine.run import Run
 from mdnb.io.files import write_atomically
 from mdnb.io.images import encode, read_image
 from mdnb.report import colours
 from mdnb.report.display import origin
 from mdnb.report.paper import published_with_overall
-from mdnb.scores.table import score
 
 SCENES = 48
 _COLUMNS = {
@@ -44,7 +41,7 @@ def _grid(disparity: Array) -> dict[str, Any]:
     }
 
 
-def _scene(run: Run, sample: Sample) -> dict[str, Any]:
+def _scene(run: Measurement, sample: Sample) -> dict[str, Any]:
     photo = cv2.resize(
         read_image(sample.image), fit_within(sample.size, 640), interpolation=cv2.INTER_AREA
     )
@@ -63,7 +60,7 @@ def _scene(run: Run, sample: Sample) -> dict[str, Any]:
         "pairs": [pair._asdict() for pair in sample.pairs],
         "truth": truth,
         "maps": [
-            [_grid(run.sketch(m, p, sample.name).disparity()) for p in BOTH] for m in run.models
+            [_grid(run.map(m, p, sample).disparity()) for p in ("rgb", "lvp")] for m in run.models
         ],
     }
 
@@ -73,7 +70,9 @@ def _leaderboard(table: pd.DataFrame) -> list[dict[str, Any]]:
     for (source, dataset, model), block in table.groupby(
         ["source", "dataset", "model"], sort=False
     ):
-        cells = block.set_index(["prompt", "subset", "metric"])[["value", "low", "high"]]
+        cells = block.set_index(["prompt", "subset", "metric"]).reindex(
+            columns=["value", "low", "high", "blind"]
+        )
         cells = cells.reindex(list(_COLUMNS.values())).round(1)
         values = json.loads(cells.to_json(orient="values"))
         rows.append({"model": model, "origin": origin(str(source), str(dataset)), "cells": values})
@@ -84,17 +83,15 @@ def _script(path: Path, name: str, content: Any) -> None:
     write_atomically(path, f"{name}({json.dumps(content)});\n".encode())
 
 
-def write_data(folder: Path, parameters: Parameters | None) -> None:
-    """Without `parameters`, only the published half of the leaderboard."""
+def write_data(folder: Path, study: Study | None) -> None:
+    """Without a `study`, only the published half of the leaderboard."""
     tables = [published_with_overall().query("dataset == 'md3k'")]
     index: dict[str, Any] = {"models": [], "scenes": [], "columns": list(_COLUMNS)}
-    if parameters:
-        shared = (parameters[name] for name in ("models", "dataset", "limit", "larger", "options"))
-        with warnings.catch_warnings(
-            action="ignore", category=MdnbWarning
-        ):  # the chapters show them
-            run = Study("explorer", *shared).measure()
-            tables.insert(0, score(run))
+    if study:
+        with contextlib.redirect_stdout(io.StringIO()):  # the chapters show its cautions
+            run = study.measure()
+        if run.dataset.has("pairs"):
+            tables.insert(0, run.table)
         samples = sorted(run.dataset.samples[:SCENES], key=lambda sample: sample.name)
         for number, sample in enumerate(samples):
             _script(

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 
 from mdnb.cli import build, data, evaluate, generate, models, notebooks, probe
+from mdnb.cli.allocator import keep_freed_memory
 from mdnb.cli.shared import note
 from mdnb.core.errors import MdnbError, MdnbWarning
 
@@ -34,6 +35,7 @@ def _warnings_last() -> Iterator[None]:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     given = make_parser().parse_args(arguments)
+    keep_freed_memory()
     try:
         with _warnings_last():
             return int(given.run(given) or 0)

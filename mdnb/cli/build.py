@@ -28,7 +28,8 @@ def add_to(commands: Any) -> None:
 
 
 def run(given: Namespace) -> None:
-    from mdnb.book.builder import Request, build_book
+    from mdnb.book.builder import build_book
+    from mdnb.book.pages import Request
 
     shared = picked(given, "limit", "larger", "trust_remote_code", *RUNNING)
     request = Request(

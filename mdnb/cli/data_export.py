@@ -22,7 +22,8 @@ def run(given: Namespace) -> None:
 
     parts: list[Any] = []
     if given.book:
-        from mdnb.book.builder import Request, needed_images
+        from mdnb.book.builder import needed_images
+        from mdnb.book.pages import Request
 
         parts += needed_images(Request([], [given.dataset], [], {"limit": given.limit}, {}))
     if given.prompt or not given.book:

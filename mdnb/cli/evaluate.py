@@ -30,11 +30,11 @@ def add_to(commands: Any) -> None:
 
 
 def _print_scores(given: Namespace, models: Any, prompts: Any) -> None:
-    from mdnb.evaluation import evaluate
+    from mdnb.api import evaluate
     from mdnb.report.formats import render
 
     settings = picked(given, *_SETTINGS, *RUNNING, "trust_remote_code")
-    table = evaluate(models, given.dataset, prompts=prompts, **settings)
+    table = evaluate(models, given.dataset, prompts=prompts, methods=given.method or (), **settings)
     for text in table.attrs["notes"]:
         note(text)
     print(render(table, given.format))
@@ -42,7 +42,7 @@ def _print_scores(given: Namespace, models: Any, prompts: Any) -> None:
 
 
 def run(given: Namespace) -> None:
-    _print_scores(given, given.model or "dpt", given.prompt or ("rgb", "lvp"))
+    _print_scores(given, given.model or "dpt", given.prompt or ("rgb" if given.method else "lvp"))
 
 
 def run_on_maps(given: Namespace) -> None:

@@ -81,15 +81,21 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "action": "append",
         "help": "NAME[:key=value] or file.py:function; repeatable (default: rgb and lvp)",
     },
+    "--method": {
+        "metavar": "M",
+        "action": "append",
+        "help": "label-free, mask-true, a control or a prompt; repeatable",
+    },
+    "--force": {"action": "store_true", "help": "run every pass again, whatever is stored"},
     "--controls": {"action": "store_true", "help": "add hypotheses that know nothing about glass"},
     "--masks": {
         "metavar": "M",
         "help": "score mask-predicted with a folder of masks or a segmenter",
     },
     "--assignment": {
-        "choices": ("alpha", "best"),
+        "choices": ("alpha", "best", "1", "2"),
         "default": "alpha",
-        "help": "RGB's layer in ML-SRA: by its alpha's sign (default), or the better of the two",
+        "help": "RGB's layer: by its alpha's sign (default), the better of the two, or as given",
     },
     "--align": {
         "choices": ("depth", "disparity"),
@@ -106,8 +112,8 @@ _FLAGS: dict[str, dict[str, Any]] = {
     },
 }
 ONE_MODEL = ("--larger", "--trust-remote-code", "--resize", "--precision", "--device")
-MANY_PASSES = (*ONE_MODEL, "--batch-size", "--scheduler")
-SCORING = ("--controls", "--masks", "--assignment", "--align", "--crop", "--format")
+MANY_PASSES = (*ONE_MODEL, "--batch-size", "--scheduler", "--force")
+SCORING = ("--method", "--controls", "--masks", "--assignment", "--align", "--crop", "--format")
 
 
 def command(group: Any, name: str, run: Run | None, summary: str, *flags: str) -> Parser:

@@ -1,7 +1,6 @@
 """Errors of one map against dense truth."""
 
 import numpy as np
-import pandas as pd
 
 from mdnb.core.arrays import Array
 from mdnb.core.depthmap import DepthMap, Kind
@@ -67,9 +66,11 @@ def errors(metres: Array, truth: Array) -> dict[str, float]:
 
 def rank_correlation(disparity: Array, metres: Array) -> float:
     """Spearman's, with true disparity, on the pixels that have one."""
+    from scipy.stats import spearmanr  # slow to import, and seldom needed
+
     valid = metres > 0
-    ranks = [pd.Series(values[valid][::7]).rank().to_numpy() for values in (disparity, -metres)]
-    return float(np.corrcoef(ranks[0], ranks[1])[0, 1]) if np.ptp(ranks[0]) else 0.0
+    guess, truth = disparity[valid][::7], -metres[valid][::7]
+    return float(spearmanr(guess, truth).statistic) if np.ptp(guess) else 0.0
 
 
 def opaque_aligned(prediction: DepthMap, glass: Array, background: Array) -> Array:

@@ -1,6 +1,5 @@
 """A map and what its values mean. Direction is resolved here and nowhere else."""
 
-from dataclasses import dataclass
 from typing import Any, Literal
 
 import cv2
@@ -17,12 +16,11 @@ def nearness(values: Array, kind: Kind) -> Array:
     return np.where(np.isinf(values), -np.inf, values if kind == "disparity" else -values)
 
 
-@dataclass(frozen=True, eq=False)
 class DepthMap:
     """A model's raw `values`. Their `kind` is relative `disparity` or `depth`, or `metres`."""
 
-    values: Array
-    kind: Kind
+    def __init__(self, values: Array, kind: Kind) -> None:
+        self.values, self.kind = values, kind
 
     @property
     def larger(self) -> str:
@@ -35,6 +33,18 @@ class DepthMap:
         near = nearness(self.values, self.kind)
         finite = np.isfinite(near)
         return np.where(finite, near, near[finite].min() if finite.any() else 0)
+
+    def tamed(self) -> "DepthMap":
+        """With stray pixels clipped that lie far outside the range of all the others."""
+        probe = self.values.ravel()[:: self.values.size // 10_000 + 1]
+        probe = probe[np.isfinite(probe)]
+        if not probe.size:
+            return self
+        low, high = map(float, np.percentile(probe, [0.1, 99.9]))
+        if low == high:
+            return self
+        clipped = self.values.clip(low - 2 * (high - low), high + 2 * (high - low))
+        return DepthMap(np.where(np.isinf(self.values), np.inf, clipped), self.kind)
 
     def resized(self, size: tuple[int, int], average: bool = False) -> "DepthMap":
         """Bilinear, or area-averaged, at `size` (width, height). What touches sky is sky."""

@@ -7,31 +7,26 @@ import os
 import sys
 import uuid
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from functools import partial
 from typing import Any
 
-from mdnb.core.arrays import Array
-from mdnb.core.depthmap import DepthMap
 from mdnb.core.errors import MdnbError, ModelError, require
 from mdnb.engine.options import RunOptions
 from mdnb.engine.plan import Pass
 from mdnb.engine.runner import Backend, Batch, Finished
-from mdnb.models import resident
 from mdnb.models.base import Model, Runtime
 
 distributed = require("distributed", extra="cluster")
 _WAIT_SECONDS = 3600  # for a batch system to start a worker
 
 
-def _predict(
-    model: Model, runtimes: list[Runtime], images: list[Array], names: list[str]
-) -> list[DepthMap] | ModelError:
+def _predict(task: Callable[[Runtime], list[Any]], runtimes: list[Runtime]) -> Any:
     """On a worker. A local cluster's workers are named by their index among the devices."""
     runtime = runtimes[distributed.get_worker().name if len(runtimes) > 1 else 0]
     try:
-        return resident.predict(model, runtime, images, names)
+        return task(runtime)
     except ModelError as error:
         return ModelError(str(error))  # returned, or Dask would log a traceback of its own
 
@@ -46,7 +41,7 @@ def _on_workers(
             # Two batches a worker: one runs while the next travels.
             room = 2 * max(1, len(client.nthreads())) - len(running)
             for batch in itertools.islice(waiting, max(room, 0)):
-                task = partial(_predict, model, options.runtimes, batch.images, batch.names)
+                task = partial(_predict, batch.task(model), options.runtimes)
                 running[client.submit(task, key=f"pass-{uuid.uuid4().hex}")] = batch.passes
             if not running:
                 return
@@ -70,6 +65,7 @@ def _local_cluster(devices: int) -> Any:
     threads = str(max(1, (os.cpu_count() or 1) // devices))
     # Dask would give each worker's torch one thread, and make glibc return memory eagerly.
     environment = {"OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads}
+    environment |= {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**31 - 1)}
     with require("dask", extra="cluster").config.set(
         {"distributed.nanny.pre-spawn-environ": environment}
     ):

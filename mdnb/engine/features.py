@@ -1,20 +1,18 @@
 """A transformer's features under RGB and under LVP."""
 
-import io
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from mdnb.core.arrays import Array
 from mdnb.core.errors import MdnbError, ModelError
-from mdnb.datasets.sample import Dataset, Sample
-from mdnb.engine.options import RunOptions
-from mdnb.engine.store import Store, shelf
-from mdnb.io.images import encode, read_image
-from mdnb.methods.prompts import resolve_prompt
+from mdnb.engine.readouts import MapReadout
+from mdnb.io.images import encode
+from mdnb.methods.prompts import Prompt, resolve_prompt
 from mdnb.models import resident
-from mdnb.models.base import Model
+from mdnb.models.base import Model, Runtime
 
 PICTURES = ("rgb early", "lvp early", "rgb late", "lvp late")
 
@@ -74,18 +72,15 @@ def _components(grid: Array) -> Array:
     return np.asarray(picture.reshape(*grid.shape[:2], 3), np.uint8)
 
 
-def compare_features(model: Model, image: Array, options: RunOptions) -> dict[str, Any]:
-    """`cka` for each block, and a picture for each of `PICTURES`. Costs two passes."""
-    if model.adapter != "transformer":
+def compare_features(model: Model, runtime: Runtime, image: Array) -> dict[str, Any]:
+    """`cka` for each block, and a picture for each of `PICTURES`. The network runs twice."""
+    if not has_features(model):
         raise ModelError(
             f"{model.name} does not run through transformers, so its features are hidden."
         )
-    predictor, shown = (
-        resident.predictor(model, options.runtimes[0]),
-        read_image(image, options.resize),
-    )
+    predictor = resident.predictor(model, runtime)
     try:
-        rgb, lvp = (_token_grids(predictor, resolve_prompt(p)(shown)) for p in ("rgb", "lvp"))
+        rgb, lvp = (_token_grids(predictor, resolve_prompt(p)(image)) for p in ("rgb", "lvp"))
     except (MdnbError, ValueError, IndexError) as error:
         raise ModelError(f"The features of {model.name} cannot be read: {error}") from error
     alike = [round(cka(_tokens(a), _tokens(b)), 4) for a, b in zip(rgb, lvp, strict=True)]
@@ -93,20 +88,15 @@ def compare_features(model: Model, image: Array, options: RunOptions) -> dict[st
     return {"cka": alike, **dict(zip(PICTURES, map(_components, chosen), strict=True))}
 
 
-def stored_features(
-    model: Model, dataset: Dataset, sample: Sample, options: RunOptions
-) -> dict[str, Any]:
-    """`compare_features`, through the store."""
-    settings: dict[str, Any] = {"model": model.identity, "precision": options.precision}
-    settings |= {"prompt": {"source": "latents"}, "resize": options.resize}
-    store, address = Store(), f"{shelf(settings)}/{dataset.fingerprints.digest(sample.image)}"
-    found = store.read(address, {"cka"})
-    files = {key: png for key in PICTURES if found and (png := store.picture(address, found[key]))}
-    if len(files) == len(PICTURES):
-        return {"cka": found["cka"]} | {
-            k: np.asarray(Image.open(io.BytesIO(png))) for k, png in files.items()
-        }
-    found = compare_features(model, read_image(sample.image), options)
-    pictures = {key: {"png": encode(found[key], "PNG")} for key in PICTURES}
-    store.write(address, settings | {"image": sample.image.name}, found | pictures)
-    return found
+def has_features(model: Model) -> bool:
+    return model.adapter == "transformer"
+
+
+def _picture(name: str, features: dict[str, Any]) -> dict[str, bytes]:
+    return {"png": encode(features[name], "PNG")}
+
+
+# A pass under this prompt gives features, and not a map.
+LATENTS = Prompt("latents", {"source": "latents"}, lambda image: image)
+READOUTS = {name: MapReadout(name, partial(_picture, name)) for name in PICTURES}
+READOUTS["cka"] = MapReadout("cka", itemgetter("cka"))

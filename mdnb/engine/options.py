@@ -14,6 +14,7 @@ class RunOptions:
     device: str = "auto"
     batch_size: int | None = None
     scheduler: str | None = None
+    force: bool = False  # run every pass again, whatever is stored
 
     def __post_init__(self) -> None:
         if self.resize not in RESIZE_RULES:

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from mdnb.core.errors import warn
-from mdnb.datasets.sample import Dataset, Sample
+from mdnb.datasets.sample import Sample
+from mdnb.engine import features
 from mdnb.engine.options import RunOptions
-from mdnb.engine.readouts import Readout, readouts_for
+from mdnb.engine.readouts import WHOLE, MapReadout, readouts_for
 from mdnb.engine.store import Store, shelf
+from mdnb.io.fingerprints import Fingerprints
 from mdnb.methods.prompts import Prompt
 from mdnb.models.base import Model
-
-ALWAYS_SKETCHED = ("rgb", "lvp")
 
 
 @dataclass(eq=False)
@@ -27,17 +27,33 @@ class Pass:
     store: Store
     address: str
     saved_map: Path | None
-    readouts: dict[str, Readout] = field(default_factory=dict)
+    forced: bool  # what is stored is to be replaced
+    readouts: dict[str, MapReadout] = field(default_factory=dict)
     values: dict[str, Any] = field(default_factory=dict)
 
     @property
-    def missing(self) -> list[Readout]:
+    def missing(self) -> list[MapReadout]:
         return [readout for key, readout in self.readouts.items() if key not in self.values]
+
+    def keep(self, output: Any, **facts: bool) -> None:
+        """Store what is missing, read from the model's `output`."""
+        values = {readout.key: readout.compute(output) for readout in self.missing}
+        provenance = {**self.settings, "image": self.sample.image.name}
+        self.values |= self.store.write(self.address, provenance, values | facts, self.forced)
+        self.forced = False
+
+    def attachment(self, key: str) -> bytes | None:
+        """A readout's file. If that is lost, the readout is missing again."""
+        content = self.store.attachment(self.address, self.values[key])
+        if content is None:
+            warn(f"The {key} of {self.address} is lost or damaged, and is recomputed.")
+            del self.values[key]
+        return content
 
 
 @dataclass(frozen=True)
-class Result:
-    """A sample's view of its pass."""
+class Ticket:
+    """A sample's claim on a pass: the key of each readout that it wants, by name."""
 
     source: Pass
     keys: dict[str, str]
@@ -51,62 +67,68 @@ class Plan:
 
     def __init__(self, model: Model, options: RunOptions, scratch: Store) -> None:
         self.model, self.options = model, options
-        self._stores = {True: Store(), False: scratch}
-        self._passes: dict[str, Pass] = {}
+        self.passes: dict[str, Pass] = {}
+        self._store, self._scratch = Store(), scratch
+        self._identity = model.identity or {"source": model.name, "run": uuid.uuid4().hex}
+        former = getattr(model, "former_identity", None)
+        if former and self._store.inherits(former, self._identity):
+            self._identity = former
+
+    def _wanted(
+        self, sample: Sample, prompt: Prompt, fingerprints: Fingerprints, whole: bool
+    ) -> dict[str, MapReadout]:
+        if prompt is features.LATENTS:
+            return features.READOUTS
+        if self.model.adapter == "segmenter":
+            return {"whole": WHOLE}
+        wanted = readouts_for(sample, self.model.kind, fingerprints)
+        return wanted | {"whole": WHOLE} if whole else wanted
 
     def add(
-        self, dataset: Dataset, prompts: Sequence[Prompt], sketches: bool
-    ) -> dict[tuple[str, str], Result]:
-        """The future results by prompt and image. `sketches` says that they will be opened."""
-        results = {}
-        for prompt in prompts:
-            settings = {
-                "model": self.model.identity
-                or {"source": self.model.name, "run": uuid.uuid4().hex},
-                "precision": self.options.precision,
-                "prompt": prompt.identity or {"source": prompt.name, "run": uuid.uuid4().hex},
-                "resize": self.options.resize,
-            }
-            folder, store = (
-                shelf(settings),
-                self._stores[bool(self.model.identity and prompt.identity)],
-            )
-            saved = self.model.saved[prompt.name] if self.model.saved else None
-            files = saved.files(dataset.samples) if saved else [None] * len(dataset.samples)
-            for sample, file in zip(dataset.samples, files, strict=True):
-                address = f"{folder}/{dataset.fingerprints.digest(sample.image)}"
-                if saved and file:
-                    address += f"-{saved.fingerprints.digest(file)}"
-                new = Pass(sample, prompt, settings, store, address, file)
-                sketched = sketches or prompt.name in ALWAYS_SKETCHED
-                wanted = readouts_for(sample, self.model.kind, dataset.fingerprints, sketched)
-                results[prompt.name, sample.name] = self._look_up(new, wanted, sketches)
-            if saved:
-                saved.fingerprints.save()
-        dataset.fingerprints.save()
-        return results
+        self,
+        samples: Sequence[Sample],
+        prompt: Prompt,
+        fingerprints: Fingerprints,
+        whole: bool = False,
+    ) -> list[Ticket]:
+        """A ticket for each sample. With `whole`, the maps are also kept at their full size."""
+        settings = {
+            "model": self._identity,
+            "precision": self.options.precision,
+            "prompt": prompt.identity or {"source": prompt.name, "run": uuid.uuid4().hex},
+            "resize": self.options.resize,
+        }
+        store = self._store if self.model.identity and prompt.identity else self._scratch
+        folder, tickets = shelf(settings), []
+        saved = self.model.saved[prompt.name] if self.model.saved else None
+        files = saved.files(samples) if saved else [None] * len(samples)
+        for sample, file in zip(samples, files, strict=True):
+            address = f"{folder}/{fingerprints.digest(sample.image)}"
+            if saved and file:
+                address += f"-{saved.fingerprints.digest(file)}"
+            new = Pass(sample, prompt, settings, store, address, file, self.options.force)
+            tickets.append(self._look_up(new, self._wanted(sample, prompt, fingerprints, whole)))
+        if saved:
+            saved.fingerprints.save()
+        fingerprints.save()
+        return tickets
 
-    def _look_up(self, new: Pass, wanted: dict[str, Readout], sketches: bool) -> Result:
-        shared = self._passes.setdefault(new.address, new)
-        keys = {name: readout.key for name, readout in wanted.items()}
-        if not all(key in shared.values for key in keys.values()):
-            shared.values = shared.store.read(shared.address, set(keys.values())) | shared.values
-        stored = shared.values.get(keys["sketch"]) if sketches else None
-        if stored and not shared.store.picture(shared.address, stored):
-            warn(f"{shared.address}-{stored['png']}.png is lost or damaged, and is recomputed.")
-            del shared.values[keys["sketch"]]
-        shared.readouts |= {r.key: r for r in wanted.values() if r.key not in shared.values}
-        return Result(shared, keys)
+    def _look_up(self, new: Pass, wanted: dict[str, MapReadout]) -> Ticket:
+        shared = self.passes.setdefault(new.address, new)
+        readouts = {readout.key: readout for readout in wanted.values()}
+        if not shared.forced and not readouts.keys() <= shared.values.keys():
+            shared.values = shared.store.read(shared.address, set(readouts)) | shared.values
+        shared.readouts |= readouts
+        return Ticket(shared, {name: readout.key for name, readout in wanted.items()})
 
     @property
     def pending(self) -> list[Pass]:
         """Grouped by image, so that each is decoded once; and by size, so that batches fill."""
-        native = self.options.resize == "native"
-        waiting = [each for each in self._passes.values() if each.missing]
+        waiting = [each for each in self.passes.values() if each.missing]
         first_seen: dict[Path, int] = {}
         for each in waiting:
             first_seen.setdefault(each.sample.image, len(first_seen))
-        return sorted(waiting, key=lambda p: (p.sample.size * native, first_seen[p.sample.image]))
-
-    def __len__(self) -> int:
-        return len(self._passes)
+        waiting.sort(key=lambda each: first_seen[each.sample.image])
+        if self.options.resize == "native":
+            waiting.sort(key=lambda each: each.sample.size)
+        return waiting

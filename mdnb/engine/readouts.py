@@ -1,4 +1,4 @@
-"""What is kept of a map. One pass feeds every readout that its sample supports."""
+"""What is read from a map at its full size, before only a small copy of it is left."""
 
 from collections.abc import Callable
 from dataclasses import astuple
@@ -16,11 +16,14 @@ from mdnb.io.files import digest
 from mdnb.io.fingerprints import Fingerprints
 
 
-class Readout(NamedTuple):
+class MapReadout(NamedTuple):
     """`key` covers all that `compute` reads besides the map."""
 
     key: str
-    compute: Callable[[DepthMap], Any]
+    compute: Callable[[Any], Any]
+
+
+WHOLE = MapReadout("whole", sketch.keep_whole)
 
 
 def _points(sample: Sample, prediction: DepthMap) -> list[list[float | None]]:
@@ -28,11 +31,13 @@ def _points(sample: Sample, prediction: DepthMap) -> list[list[float | None]]:
     return [[None if value == np.inf else value for value in pair] for pair in values]
 
 
-def _errors(depth: DepthFile, size: tuple[int, int], prediction: DepthMap) -> dict[str, Any]:
-    truth, full, rules = depth.read(size), prediction.resized(size), depth.protocol
-    results = {}
+def dense_errors(sample: Sample, prediction: DepthMap) -> dict[str, Any]:
+    """Under every crop and alignment."""
+    assert sample.depth
+    truth, rules = sample.depth.read(sample.size), sample.depth.protocol
+    full, results = prediction.resized(sample.size), {}
     for crop in rules.crops:
-        window = crop_window(crop, size)
+        window = crop_window(crop, sample.size)
         valid = truth[window] > 0
         known, guess = truth[window][valid], DepthMap(full.values[window][valid], full.kind)
         for space in dense.ALIGNMENTS if known.size else ():
@@ -41,9 +46,10 @@ def _errors(depth: DepthFile, size: tuple[int, int], prediction: DepthMap) -> di
     return results
 
 
-def _layers(layers: tuple[DepthFile, ...], size: tuple[int, int], prediction: DepthMap) -> Any:
-    glass, background = (layer.read(size) for layer in layers)
-    metres = dense.opaque_aligned(prediction.resized(size), glass, background)
+def layer_errors(sample: Sample, prediction: DepthMap) -> dict[str, Any]:
+    assert sample.layers
+    glass, background = (layer.read(sample.size) for layer in sample.layers)
+    metres = dense.opaque_aligned(prediction.tamed().resized(sample.size), glass, background)
     return dense.layer_errors(metres, glass, background)
 
 
@@ -51,26 +57,35 @@ def _flat(prediction: DepthMap) -> bool:
     return bool(prediction.values.min() == prediction.values.max())
 
 
-def readouts_for(
-    sample: Sample, kind: Kind, fingerprints: Fingerprints, sketched: bool
-) -> dict[str, Readout]:
+def _files_key(files: tuple[DepthFile, ...], fingerprints: Fingerprints) -> list[Any]:
+    return [(fingerprints.digest(file.path), astuple(file.protocol)) for file in files]
+
+
+def label_key(sample: Sample, label: str, fingerprints: Fingerprints) -> Any:
+    """What a label holds, as a JSON value to make keys from."""
+    value = sample.label(label)
+    if label in ("mask", "twin"):
+        return value and fingerprints.digest(value)
+    if label in ("depth", "layers"):
+        return _files_key(value if label == "layers" else (value,), fingerprints)
+    return value
+
+
+def readouts_for(sample: Sample, kind: Kind, fingerprints: Fingerprints) -> dict[str, MapReadout]:
     """Direction is in no key but that of `layers`, so correcting it seldom repeats a pass."""
     inverted = kind == "metres"
-
-    def truth(*files: DepthFile) -> list[Any]:
-        return [(fingerprints.digest(file.path), astuple(file.protocol)) for file in files]
-
-    wanted = {"flat": Readout("flat", _flat)}
+    small = "sketch inverted" if inverted else "sketch"
+    wanted = {
+        "flat": MapReadout("flat", _flat),
+        "sketch": MapReadout(small, partial(sketch.draw, size=sample.size)),
+    }
     if sample.pairs:
         key = digest([(pair.first, pair.second) for pair in sample.pairs])
-        wanted["points"] = Readout(f"points {key}", partial(_points, sample))
+        wanted["points"] = MapReadout(f"points {key}", partial(_points, sample))
     if sample.depth:
-        key = digest(truth(sample.depth), inverted)
-        wanted["errors"] = Readout(f"errors {key}", partial(_errors, sample.depth, sample.size))
+        key = digest(label_key(sample, "depth", fingerprints), inverted)
+        wanted["errors"] = MapReadout(f"errors {key}", partial(dense_errors, sample))
     if sample.layers:
-        key = digest(truth(*sample.layers), kind)
-        wanted["layers"] = Readout(f"layers {key}", partial(_layers, sample.layers, sample.size))
-    if sketched:
-        key = "sketch inverted" if inverted else "sketch"
-        wanted["sketch"] = Readout(key, partial(sketch.draw, size=sample.size))
+        key = digest(label_key(sample, "layers", fingerprints), kind)
+        wanted["layers"] = MapReadout(f"layers {key}", partial(layer_errors, sample))
     return wanted

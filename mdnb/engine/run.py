@@ -1,120 +1,142 @@
-"""Measure models on a dataset, and hand back what the store holds for them."""
+"""Some models, under some methods, on one dataset."""
 
-import os
-import tempfile
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
-import numpy as np
-
-from mdnb.core.arrays import Array
 from mdnb.core.depthmap import DepthMap
-from mdnb.core.errors import MdnbError, ModelError, some, warn
-from mdnb.datasets.sample import Dataset
-from mdnb.engine import sketch
-from mdnb.engine.options import RunOptions
-from mdnb.engine.plan import Plan, Result
-from mdnb.engine.runner import execute
-from mdnb.engine.store import Store
-from mdnb.methods.prompts import PromptSpec, resolve_prompt
-from mdnb.models import ModelSpec, model
+from mdnb.core.errors import ModelError, some, warn
+from mdnb.core.prediction import Prediction
+from mdnb.datasets.sample import Dataset, Sample
+from mdnb.engine.passes import Engine, StoredMap
+from mdnb.engine.plan import Ticket
+from mdnb.methods.base import Method
+from mdnb.methods.prompts import Prompt, PromptSpec, resolve_prompt
 from mdnb.models.base import Model
 
-
-def as_list(one_or_many: Any) -> list[Any]:
-    single = isinstance(one_or_many, str | os.PathLike) or callable(one_or_many)
-    return [one_or_many] if single or not isinstance(one_or_many, Iterable) else list(one_or_many)
-
-
-def resolve_models(
-    specs: ModelSpec | Iterable[ModelSpec], larger: str | None = None, trusted: bool = False
-) -> tuple[list[Model], dict[str, str]]:
-    """The models, and why others are out of reach. A mistake in any spec stops everything."""
-    found: dict[str, Model] = {}
-    failures = {}
-    asked: list[ModelSpec] = as_list(specs)
-    for spec in dict.fromkeys(asked):
-        try:
-            each = model(spec, larger=larger, trust_remote_code=trusted)
-        except ModelError as error:
-            failures[str(spec)] = str(error)
-            continue
-        if found.setdefault(each.name, each) is not each:
-            raise MdnbError(f"Two models are called {each.name!r}. Name them, as in NAME=MODEL.")
-    if not found:
-        raise ModelError("\n".join(failures.values()) or "No model was given.")
-    return list(found.values()), failures
+_MAP_FAULTS = {
+    "flat": "are constant, so all their pairs tie and score 0",
+    "coarse": "have only 8 bits, which makes ties; save floats or 16 bits",
+}
 
 
-def scratch_store() -> tuple[Store, Any]:
-    """A store that disappears with the second value."""
-    folder = tempfile.TemporaryDirectory(prefix="mdnb-")
-    return Store(Path(folder.name)), folder
+def prompts_of(methods: Sequence[Method]) -> list[Prompt]:
+    """The passes that the methods ask for, RGB first."""
+    specs = ["rgb", *(spec for method in methods for spec in method.prompts)]
+    return list({prompt.name: prompt for prompt in map(resolve_prompt, specs)}.values())
 
 
-@dataclass
+def covers(model: Model, samples: Sequence[Sample], prompts: Sequence[Prompt]) -> bool:
+    """False for a folder of maps that has none for a prompt. A few missing maps are an error."""
+    return not model.saved or all(model.saved.has_any(prompt.name, samples) for prompt in prompts)
+
+
 class Run:
-    """The readouts of some models, under some prompts, on one dataset."""
+    """Asks the engine for every pass that the methods need. `finish` has them run."""
 
-    dataset: Dataset
-    prompts: list[str]
-    models: dict[str, Model]
-    results: dict[str, dict[tuple[str, str], Result]] = field(repr=False)
-    failures: dict[str, str]
-    scratch: Any = field(default=None, repr=False)
+    def __init__(
+        self, engine: Engine, dataset: Dataset, models: Sequence[Model], methods: Sequence[Method]
+    ) -> None:
+        self.engine, self.dataset, self.methods = engine, dataset, methods
+        self.models = {model.name: model for model in models}
+        self.failures: dict[str, str] = {}
+        self.twins = {s.name: s.without_glass() for s in dataset.with_labels("twin")}
+        self._tickets: dict[tuple[Model, str, str], Ticket] = {}
+        self._on_twins: set[tuple[Model, str]] = set()
+        for model in models:
+            try:
+                self._ask_for(model)
+            except ModelError as error:
+                self.failures[model.name] = f"{model.name}: {error}"
+                engine.drop(model)
+        for method in methods:
+            if method.helper and method.helper not in models:
+                self._ask(method.helper, resolve_prompt("rgb"), dataset.samples)
 
-    def readout(self, model: str, prompt: str, image: str, name: str) -> Any:
-        return self.results[model][prompt, image][name]
+    def _ask(self, model: Model, prompt: Prompt, samples: Sequence[Sample]) -> None:
+        tickets = self.engine.ask(model, prompt, self.dataset, samples)
+        for sample, ticket in zip(samples, tickets, strict=True):
+            self._tickets[model, prompt.name, sample.name] = ticket
 
-    def points(self, model: str, prompt: str, image: str) -> Array:
-        """Raw values, one row for each pair."""
-        rows = self.readout(model, prompt, image, "points")
-        return np.array([[np.inf if value is None else value for value in row] for row in rows])
+    def _ask_for(self, model: Model) -> None:
+        twins = list(self.twins.values())
+        for prompt in prompts_of(self.methods):
+            self._ask(model, prompt, self.dataset.samples)
+            if twins and covers(model, twins, [prompt]):
+                self._ask(model, prompt, twins)
+                self._on_twins.add((model, prompt.name))
 
-    def sketch(self, model: str, prompt: str, image: str) -> DepthMap:
-        result = self.results[model][prompt, image]
-        png = result.source.store.picture(result.source.address, result["sketch"])
-        if png is None:
-            raise MdnbError(f"The stored sketch of {image} has just been removed. Run again.")
-        return sketch.restore(result["sketch"], png, self.models[model].kind)
+    def finish(self) -> "Run":
+        """A model that fails is left out, unless all of them do."""
+        self.failures |= self.engine.run()
+        helpers_failed = self.failures.keys() - self.models.keys()
+        self.models = {name: m for name, m in self.models.items() if name not in self.failures}
+        if helpers_failed or not self.models:
+            raise ModelError("\n".join(self.failures.values()))
+        self.methods = [
+            m for m in self.methods if not (m.helper and m.helper.name in self.failures)
+        ]
+        for model in self.models.values():
+            self._warn_about_maps(model)
+        return self
+
+    def _warn_about_maps(self, model: Model) -> None:
+        own = {key[1:]: t.source.values for key, t in self._tickets.items() if key[0] is model}
+        for fault, text in _MAP_FAULTS.items():
+            if found := [
+                f"{image} ({p})" for (p, image), values in own.items() if values.get(fault)
+            ]:
+                warn(f"{model.name}: {len(found)} of {len(own)} maps {text}: {some(found, 3)}.")
+
+    def has_twins(self, model: Model, method: Method) -> bool:
+        asked = prompts_of([method])
+        return method.on_twins and all((model, prompt.name) in self._on_twins for prompt in asked)
+
+    def ticket(self, model: Model, spec: PromptSpec, sample: Sample) -> Ticket:
+        """Of a finished pass. One that was not planned is run now."""
+        if isinstance(spec, str) and (model, spec, sample.name) in self._tickets:
+            return self._tickets[model, spec, sample.name]
+        prompt = resolve_prompt(spec)
+        if (model, prompt.name, sample.name) not in self._tickets:
+            self._ask(model, prompt, [sample])
+            self.engine.run_now(model)
+        return self._tickets[model, prompt.name, sample.name]
 
 
-def _warn_about_maps(name: str, results: dict[tuple[str, str], Result]) -> None:
-    for flag, text in (
-        ("flat", "are constant, so all their pairs tie and score 0"),
-        ("coarse", "have only 8 bits, which makes ties; save floats or 16 bits"),
-    ):
-        if flagged := [f"{i} ({p})" for (p, i), r in results.items() if r.source.values.get(flag)]:
-            warn(f"{name}: {len(flagged)} of {len(results)} maps {text}: {some(flagged, 3)}.")
+class View:
+    """What a method sees: one sample in front of one model."""
+
+    def __init__(self, run: Run, model: Model, sample: Sample) -> None:
+        self.sample, self._run, self._model = sample, run, model
+        self._maps: dict[int, StoredMap] = {}
+
+    def map(self, prompt: PromptSpec = "rgb", model: Model | None = None) -> DepthMap:
+        model = model or self._model
+        ticket = self._run.ticket(model, prompt, self.sample)
+        new = StoredMap(self._run.engine, model, self.sample, ticket)
+        return self._maps.setdefault(id(ticket), new)
+
+    @cached_property
+    def twin(self) -> "View":
+        return View(self._run, self._model, self._run.twins[self.sample.name])
 
 
-def measure(
-    models: Sequence[Model],
-    dataset: Dataset,
-    prompts: Iterable[PromptSpec] = ("rgb", "lvp"),
-    options: RunOptions | None = None,
-    sketches: bool = False,
-) -> Run:
-    """Run what the store lacks. A model that fails is left out, unless all of them do."""
-    resolved = [resolve_prompt(spec) for spec in dict.fromkeys(prompts)]
-    names = [prompt.name for prompt in resolved]
-    if len(set(names)) < len(names):
-        raise MdnbError(f"Two prompts have one name: {some(names, 20)}. Rename one function.")
-    scratch, lifetime = scratch_store()
-    plans, results, failures = [], {}, {}
-    for each in models:
-        plan = Plan(each, options or RunOptions(), scratch)
-        try:
-            results[each.name] = plan.add(dataset, resolved, sketches)
-            plans.append(plan)
-        except ModelError as error:
-            failures[each.name] = f"{each.name}: {error}"
-    failures |= execute(plans)
-    finished = {each.name: each for each in models if each.name not in failures}
-    if failures and not finished:
-        raise ModelError("\n".join(failures.values()))
-    for name in finished:
-        _warn_about_maps(name, results[name])
-    return Run(dataset, names, finished, results, failures, lifetime)
+@dataclass(frozen=True)
+class Trial:
+    """One method on one sample: what a score reads."""
+
+    view: View
+    method: Method
+
+    @property
+    def sample(self) -> Sample:
+        return self.view.sample
+
+    @cached_property
+    def prediction(self) -> Prediction:
+        return self.method.predict(self.view)
+
+    @cached_property
+    def twin(self) -> "Trial":
+        """The same method on the same scene without its glass."""
+        return Trial(self.view.twin, self.method)

@@ -7,18 +7,20 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from typing import NamedTuple, Never, TypeVar
+from typing import Any, NamedTuple, Never, TypeVar
 
 from tqdm import tqdm
 
 from mdnb.core.arrays import Array
-from mdnb.core.depthmap import DepthMap
 from mdnb.core.errors import MdnbError, ModelError
+from mdnb.engine.features import LATENTS, compare_features
 from mdnb.engine.options import RunOptions
 from mdnb.engine.plan import Pass, Plan
+from mdnb.engine.readouts import WHOLE
+from mdnb.engine.sketch import restore_whole
 from mdnb.io.images import read_image
 from mdnb.models import resident
-from mdnb.models.base import Model
+from mdnb.models.base import Model, Runtime
 from mdnb.models.saved import read_saved
 
 T = TypeVar("T")
@@ -29,13 +31,20 @@ class Batch(NamedTuple):
     passes: list[Pass]
     images: list[Array]
 
-    @property
-    def names(self) -> list[str]:
-        return [f"{each.sample.image.name} ({each.prompt.name})" for each in self.passes]
+    def task(self, model: Model) -> Callable[[Runtime], list[Any]]:
+        """What to call where the model is. It holds pixels and names, and no path."""
+        if self.passes[0].prompt is LATENTS:
+            return partial(_features, model, self.images)
+        names = [f"{each.sample.image.name} ({each.prompt.name})" for each in self.passes]
+        return partial(resident.predict, model, images=self.images, names=names)
 
 
-Finished = Iterator[tuple[list[Pass], list[DepthMap]]]
+Finished = Iterator[tuple[list[Pass], list[Any]]]
 Backend = Callable[[Model, Iterable[Batch]], Finished]
+
+
+def _features(model: Model, images: list[Array], runtime: Runtime) -> list[Any]:
+    return [compare_features(model, runtime, image) for image in images]
 
 
 def _ahead(tasks: Iterable[Callable[[], T]], threads: int, window: int) -> Iterator[T]:
@@ -55,24 +64,30 @@ def _prompted(passes: list[Pass], resize: str) -> list[tuple[Pass, Array]]:
     return [(each, each.prompt(image)) for each in passes]
 
 
+def _kind_of_batch(item: tuple[Pass, Array]) -> object:
+    each, image = item
+    return image.shape, each.prompt is LATENTS
+
+
 def _batches(passes: list[Pass], options: RunOptions, size: int, threads: int) -> Iterator[Batch]:
     by_image = itertools.groupby(passes, lambda each: each.sample.image)
     tasks = (partial(_prompted, list(group), options.resize) for _, group in by_image)
     prepared = itertools.chain.from_iterable(_ahead(tasks, threads, threads + size))
-    for _, same_shape in itertools.groupby(prepared, lambda item: item[1].shape):
-        while items := list(itertools.islice(same_shape, size)):
+    for _, alike in itertools.groupby(prepared, _kind_of_batch):
+        while items := list(itertools.islice(alike, size)):
             yield Batch([each for each, _ in items], [image for _, image in items])
 
 
 def _in_this_process(options: RunOptions, model: Model, batches: Iterable[Batch]) -> Finished:
     for batch in batches:
-        yield batch.passes, resident.predict(model, options.runtimes[0], batch.images, batch.names)
+        yield batch.passes, batch.task(model)(options.runtimes[0])
 
 
-def _keep(each: Pass, prediction: DepthMap, **extra: bool) -> None:
-    values = {readout.key: readout.compute(prediction) for readout in each.missing}
-    provenance = {**each.settings, "image": each.sample.image.name}
-    each.values |= each.store.write(each.address, provenance, values | extra)
+def _finish_from_whole_maps(plan: Plan) -> None:
+    """A map that was kept whole gives any further readout without the model."""
+    for each in plan.pending:
+        if WHOLE.key in each.values and (npz := each.attachment(WHOLE.key)):
+            each.keep(restore_whole(npz, plan.model.kind))
 
 
 def _keep_saved(model: Model, each: Pass) -> None:
@@ -81,7 +96,7 @@ def _keep_saved(model: Model, each: Pass) -> None:
         prediction, coarse = read_saved(each.saved_map, model.kind, each.sample.size)
     except MdnbError as error:
         raise ModelError(f"{model.name} failed on {each.saved_map}: {error}") from error
-    _keep(each, prediction, coarse=coarse)
+    each.keep(prediction, coarse=coarse)
 
 
 def _run(plan: Plan, passes: list[Pass], backend: Backend, bar: "tqdm[Never]") -> None:
@@ -95,9 +110,9 @@ def _run(plan: Plan, passes: list[Pass], backend: Backend, bar: "tqdm[Never]") -
         size = options.batch_size or resident.default_batch_size(model, options.runtimes[0])
         size = size if model.batches else 1
         tasks = (
-            partial(_keep, each, prediction)
-            for done, maps in backend(model, _batches(passes, options, size, threads))
-            for each, prediction in zip(done, maps, strict=True)
+            partial(each.keep, output)
+            for done, outputs in backend(model, _batches(passes, options, size, threads))
+            for each, output in zip(done, outputs, strict=True)
         )
     for _ in _ahead(tasks, threads, size + 1):
         bar.update()
@@ -116,13 +131,15 @@ def _backend(options: RunOptions) -> Iterator[Backend]:
 
 def execute(plans: Sequence[Plan]) -> dict[str, str]:
     """Run the plans, one model at a time. Returns the reason for each model that failed."""
+    for plan in plans:
+        _finish_from_whole_maps(plan)
     work = [(plan, passes) for plan in plans if (passes := plan.pending)]
     failures: dict[str, str] = {}
     if not work:
         return failures
     for plan, passes in work:
         what = "maps to read" if plan.model.saved else "passes to run"
-        stored = len(plan) - len(passes)
+        stored = len(plan.passes) - len(passes)
         print(f"{plan.model.name}: {len(passes):,} {what}, {stored:,} stored", file=sys.stderr)
     with _backend(plans[0].options) as backend:
         for plan, passes in work:

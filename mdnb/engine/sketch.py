@@ -1,5 +1,6 @@
-"""A small copy of a map, kept for pictures and for hypotheses that need no new pass."""
+"""Copies of a map: a small one for every pass, and a whole one where that is worth its room."""
 
+import io
 from typing import Any
 
 import cv2
@@ -15,7 +16,7 @@ def draw(prediction: DepthMap, size: tuple[int, int]) -> dict[str, Any]:
     """Metres are inverted first, or one distant pixel would use up all the levels."""
     if prediction.kind == "metres":
         prediction = DepthMap(prediction.disparity(), "disparity")
-    values = prediction.resized(fit_within(size, SKETCH_SIDE), average=True).values
+    values = prediction.tamed().resized(fit_within(size, SKETCH_SIDE), average=True).values
     sky = np.isinf(values)
     finite = values[~sky] if not sky.all() else np.zeros(1)
     low, high = float(finite.min()), float(finite.max())
@@ -31,3 +32,13 @@ def restore(stored: dict[str, Any], png: bytes, kind: Kind) -> DepthMap:
     if kind == "metres":
         values = np.divide(1, values, out=np.full_like(values, np.inf), where=values > 0)
     return DepthMap(np.where(levels == _SKY, np.inf, values), kind)
+
+
+def keep_whole(prediction: DepthMap) -> dict[str, Any]:
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, values=prediction.values)
+    return {"npz": buffer.getvalue()}
+
+
+def restore_whole(npz: bytes, kind: Kind) -> DepthMap:
+    return DepthMap(np.load(io.BytesIO(npz))["values"], kind)

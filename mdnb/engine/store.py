@@ -26,23 +26,25 @@ def software() -> dict[str, str]:
     return found
 
 
+def _model_folder(identity: dict[str, Any], precision: str) -> str:
+    return f"{slug(identity['source'])}-{digest(identity, precision)}"
+
+
 def shelf(settings: dict[str, Any]) -> str:
     """The folder for a model, precision, prompt and resize rule; its name is for people only."""
-    model, prompt = settings["model"], settings["prompt"]
-    return (
-        f"{slug(model['source'])}-{digest(model, settings['precision'])}/"
-        f"{slug(prompt['source'])}-{digest(prompt, settings['resize'])}"
-    )
+    model, prompt = _model_folder(settings["model"], settings["precision"]), settings["prompt"]
+    return f"{model}/{slug(prompt['source'])}-{digest(prompt, settings['resize'])}"
 
 
-def _checksum(png: bytes) -> str:
-    return hashlib.sha256(png).hexdigest()[:12]
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:12]
 
 
 def _render(record: dict[str, Any]) -> bytes:
     """One line for each field and each readout, so that a diff shows what changed."""
     head = [f' "{key}": {json.dumps(value)}' for key, value in record.items() if key != "readouts"]
-    rows = [f'  "{key}": {json.dumps(value)}' for key, value in sorted(record["readouts"].items())]
+    readouts = sorted(record["readouts"].items())
+    rows = [f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in readouts]
     return (
         "{\n" + ",\n".join(head) + ',\n "readouts": {\n' + ",\n".join(rows) + "\n }\n}\n"
     ).encode()
@@ -69,13 +71,21 @@ def _read(path: str, address: str, quiet: bool = False) -> dict[str, Any]:
     return {}
 
 
+def _suffix(readout: Any) -> str | None:
+    """A readout that is too large for its record has a file beside it."""
+    if not isinstance(readout, dict):
+        return None
+    return next((suffix for suffix in ("png", "npz") if suffix in readout), None)
+
+
 class Store:
-    """Reads the bundled reference results and the user's own; writes only the user's."""
+    """Reads the user's results and then the bundled reference; writes only the user's."""
 
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder or home() / "results"
-        with_reference = folder is None and os.environ.get("MDNB_REFERENCE") != "off"
-        self._roots = [str(bundled("data/results"))] * with_reference + [str(self.folder)]
+        self._roots = [str(self.folder)]
+        if folder is None and os.environ.get("MDNB_REFERENCE") != "off":
+            self._roots.append(str(bundled("data/results")))
 
     def read(self, address: str, wanted: set[str]) -> dict[str, Any]:
         found: dict[str, Any] = {}
@@ -84,28 +94,54 @@ class Store:
                 found = _read(f"{root}/{address}.json", address) | found
         return found
 
-    def picture(self, address: str, readout: dict[str, Any]) -> bytes | None:
-        """The PNG that belongs to a readout, or None if it is lost or damaged."""
+    def written(self, address: str) -> float | None:
+        """When the user's record was last written, if there is one."""
+        try:
+            return os.path.getmtime(f"{self.folder}/{address}.json")
+        except OSError:
+            return None
+
+    def attachment(self, address: str, readout: dict[str, Any]) -> bytes | None:
+        """The file that belongs to a readout, or None if it is lost or damaged."""
+        suffix = str(_suffix(readout))
         for root in self._roots:
-            path = Path(f"{root}/{address}-{readout['png']}.png")
-            if path.is_file() and _checksum(png := path.read_bytes()) == readout["png"]:
-                return png
+            path = Path(f"{root}/{address}-{readout[suffix]}.{suffix}")
+            if path.is_file() and _checksum(content := path.read_bytes()) == readout[suffix]:
+                return content
         return None
 
     def write(
-        self, address: str, provenance: dict[str, Any], readouts: dict[str, Any]
+        self,
+        address: str,
+        provenance: dict[str, Any],
+        readouts: dict[str, Any],
+        replace: bool = False,
     ) -> dict[str, Any]:
-        """Add readouts to a record, and return them as `read` will. Pictures become files."""
-        stored = {}
+        """Add readouts to a record, or `replace` all of them. Returns them as `read` will."""
+        stored = dict(readouts)
         for key, value in readouts.items():
-            stored[key] = value
-            if isinstance(value, dict) and "png" in value:
-                stored[key] = value | {"png": _checksum(value["png"])}
-                write_atomically(self.folder / f"{address}-{stored[key]['png']}.png", value["png"])
+            if suffix := _suffix(value):
+                stored[key] = value | {suffix: _checksum(value[suffix])}
+                file = self.folder / f"{address}-{stored[key][suffix]}.{suffix}"
+                write_atomically(file, value[suffix])
         path = self.folder / f"{address}.json"
-        merged = _read(str(path), address, quiet=True) | stored
+        before = _read(str(path), address, quiet=True)  # which also refuses a newer format
+        merged = stored if replace else before | stored
         record = {"format": FORMAT, **provenance, "software": software()}
         write_atomically(
             path, _render(record | {"checksum": digest(address, merged), "readouts": merged})
         )
         return stored
+
+    def inherits(self, former: dict[str, Any], heir: dict[str, Any]) -> bool:
+        """Whether results under a `former` identity, which several models shared, are this one's.
+
+        They go to the first model that asks for them.
+        """
+        folder = self.folder / _model_folder(former, "float32")
+        if not folder.is_dir():
+            return False
+        claim = folder / "claimed-by.txt"
+        if not claim.exists():
+            write_atomically(claim, digest(heir).encode())
+        return claim.read_text() == digest(heir)

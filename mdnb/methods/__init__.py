@@ -1,1 +1,79 @@
-""""""
+"""Every way to get a prediction out of a model. A new method is one file, and a line here."""
+
+from collections.abc import Iterable, Sequence
+
+from mdnb.core.errors import MdnbError, some, unknown
+from mdnb.datasets.sample import LABELS, Dataset
+from mdnb.io.usercode import names_function
+from mdnb.methods import controls, labelfree, maskfill, paired
+from mdnb.methods.base import Method
+from mdnb.methods.prompts import PROMPTS, PromptSpec
+from mdnb.models.base import Model
+
+MethodSpec = Method | PromptSpec
+
+_REGISTERED = [
+    paired.RGB,
+    paired.paired_with_rgb("lvp"),
+    labelfree.label_free(),
+    maskfill.TRUE_MASKS,
+    *controls.CONTROLS,
+    controls.ALL_GLASS,
+]
+METHODS = {method.name: method for method in _REGISTERED}
+
+
+def _methods_of(
+    spec: MethodSpec, dataset: Dataset, models: Sequence[Model], masks: str | None
+) -> list[Method]:
+    if isinstance(spec, Method):
+        return [spec]
+    if not isinstance(spec, str):
+        return [paired.paired_with_rgb(spec)]
+    if spec in METHODS:
+        return [METHODS[spec]]
+    if spec == "all":
+        return [
+            m
+            for m in METHODS.values()
+            if len(dataset.with_labels(*m.peeks)) == len(dataset.samples)
+        ]
+    if spec == "controls":
+        others = models if len(models) > 1 else ()
+        return [*controls.CONTROLS, *map(controls.other_model, others)]
+    if spec == "mask-predicted":
+        if not masks:
+            raise MdnbError("mask-predicted needs --masks: a folder of masks, or a segmenter.")
+        return [maskfill.predicted_masks(masks, dataset)]
+    if spec.partition(":")[0] not in PROMPTS and not names_function(spec):
+        names = dict.fromkeys([*METHODS, "mask-predicted", *PROMPTS])
+        raise unknown("method or prompt", spec, names, ", or file.py:function")
+    return [paired.paired_with_rgb(spec)]
+
+
+def resolve_methods(
+    specs: Iterable[MethodSpec],
+    dataset: Dataset,
+    models: Sequence[Model] = (),
+    masks: str | None = None,
+) -> list[Method]:
+    """RGB, which every other method builds on, and then those that were asked for.
+
+    `controls` stands for all the controls, and `all` for every method that the dataset allows.
+    """
+    found: dict[str, Method] = {}
+    for spec in dict.fromkeys(["rgb", *specs]):
+        for method in _methods_of(spec, dataset, models, masks):
+            if found.setdefault(method.name, method) is not method:
+                raise MdnbError(f"Two methods are called {method.name}. Rename one function.")
+            _check_labels(method, dataset)
+    return list(found.values())
+
+
+def _check_labels(method: Method, dataset: Dataset) -> None:
+    for label in method.peeks:
+        if lacking := [sample.name for sample in dataset.samples if not sample.label(label)]:
+            raise MdnbError(
+                f"{method.name} needs {LABELS[label]}, and {len(lacking)} images of "
+                f"{dataset.name} have none: {some(lacking)}."
+            )

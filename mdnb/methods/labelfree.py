@@ -7,6 +7,8 @@ import numpy as np
 
 from mdnb.core.arrays import SKETCH_SIDE, Array, fit_within
 from mdnb.core.depthmap import DepthMap
+from mdnb.core.prediction import Prediction
+from mdnb.methods.base import Method, Scene
 
 # A test holds these figures to the reference results.
 RELIABILITY = (
@@ -87,3 +89,15 @@ def sort_layers(rgb: DepthMap, lvp: DepthMap, settings: Settings | None = None) 
     lift = cv2.resize(_hollows(small(near), settings.bridge), size)
     glass, background = DepthMap(near + ambiguous * lift, "disparity"), DepthMap(far, "disparity")
     return Layers(glass, background, ambiguity, ambiguous, rgb_layer)
+
+
+def label_free(name: str = "label-free", **settings: float) -> Method:
+    """The method, with any of its `Settings` changed."""
+    chosen = Settings(**settings)
+
+    def predict(scene: Scene) -> Prediction:
+        layers = sort_layers(scene.map(), scene.map("lvp"), chosen)
+        return Prediction((layers.glass, layers.background), layers.ambiguous)
+
+    outputs = "front", "back", "glass"
+    return Method(name, predict, ("lvp",), outputs, version=None if settings else 1)

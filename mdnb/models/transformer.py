@@ -55,7 +55,6 @@ class TransformersPredictor:
         self.network.to(self._device)
         tuning.remember_position_bias(self.network)
         if self._device.type == "cpu":
-            tuning.keep_freed_memory()
             # A foreign architecture may rely on its tensors' layout.
             if self.network.config.model_type in (*BATCHABLE, "zoedepth"):
                 self.network.to(memory_format=torch.channels_last)

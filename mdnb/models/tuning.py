@@ -1,22 +1,11 @@
 """Make a float32 network faster on a CPU, changing its output by rounding only."""
 
-import ctypes
 import functools
 import platform
 from pathlib import Path
 from typing import Any
 
 from mdnb.models.devices import torch
-
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
-
-
-def keep_freed_memory() -> None:
-    """glibc gives big blocks back at once, and the kernel then zeroes them for the next layer."""
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_MAX, 0)
-        mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
 
 
 def _packed_forward(weight: Any, bias: Any, inputs: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.colors import LinearSegmentedColormap
 
 from mdnb.core.arrays import Array
 
@@ -10,6 +11,8 @@ GLASS, BACKGROUND, NEUTRAL = "#0072B2", "#E69F00", "#767676"
 RGB, LVP = "#333333", "#CC79A7"
 OTHERS = ("#009E73", "#D55E00", "#56B4E9", "#000000", "#CC79A7", "#B5A800")
 DEPTH = "magma"  # bright is near
+_STOPS = [GLASS, "#eeeeee", BACKGROUND]
+LAYERS = LinearSegmentedColormap.from_list("layers", _STOPS).with_extremes(bad="#444444")
 
 
 def display_range(disparity: Array) -> tuple[float, float]:

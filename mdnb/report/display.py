@@ -2,13 +2,16 @@
 
 import html
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
 from IPython.display import display
 
 from mdnb.datasets.sample import Dataset
-from mdnb.report.formats import markdown_text, with_interval
+from mdnb.report import verdicts
+from mdnb.report.formats import markdown_text, number, with_interval
+from mdnb.scores.results import Results
 
 TITLES = {"md3k": "MD-3K", "da2k": "DA-2K", "nyu": "NYUv2", "kitti": "KITTI", "eth3d": "ETH3D"}
 TITLES |= {
@@ -17,6 +20,7 @@ TITLES |= {
     "middlebury": "Middlebury",
 }
 TITLES |= {"glassrooms-cues": "GlassRooms cue sweep", "glassrooms-walk": "the GlassRooms walk"}
+TITLES |= {"gdd": "GDD, with model-labelled pairs", "cleargrasp": "ClearGrasp"}
 WORDS = {"sra1": "SRA(1)", "sra2": "SRA(2)", "ml_sra": "ML-SRA", "sra": "SRA", "absrel": "AbsRel"}
 WORDS |= {"overall": "Overall", "same": "Same", "reverse": "Reverse", "rgb": "RGB", "lvp": "LVP"}
 
@@ -32,60 +36,47 @@ def named(name: str) -> str:
 
 def say(text: str | Iterable[str]) -> None:
     """Show Markdown. Several texts become a list."""
-    body = text if isinstance(text, str) else "\n".join(f"- {line}" for line in text)
+    body = text if isinstance(text, str) else "\n".join(f"- {line}" for line in dict.fromkeys(text))
     if body:
         display({"text/markdown": body}, raw=True)
-
-
-def one(rows: pd.DataFrame, **keys: str) -> Any:
-    """The row with these values, or one full of NaN if the dataset has no such subset."""
-    found = rows.loc[(rows[list(keys)] == pd.Series(keys)).all(axis=1)]
-    if len(found) > 1:
-        raise ValueError(f"{keys} picks {len(found)} rows")
-    return next(found.reset_index(drop=True).reindex([0]).itertuples())
-
-
-def verdict(
-    row: Any,
-    above: str = "better than",
-    below: str = "worse than",
-    unclear: str = "not told apart from",
-    level: float = 0,
-) -> str:
-    """The words that a row's interval supports."""
-    return above if row.low > level else below if row.high < level else unclear
 
 
 def _cells(tag: str, texts: Iterable[Any]) -> str:
     return "".join(f"<{tag}>{html.escape(str(text))}</{tag}>" for text in texts)
 
 
-def _score_cell(text: str) -> str:
-    """The interval is set apart, so that it can drop below its value in a wide table."""
-    value, bracket, interval = text.partition(" [")
-    return f"<td>{value} <small>[{interval}</small></td>" if bracket else f"<td>{value}</td>"
+def _score_cell(row: Any, digits: int | None) -> str:
+    """The interval and the baseline are set apart, so that they can drop below the value."""
+    value, bracket, interval = with_interval(row, digits).partition(" [")
+    parts = [value]
+    if bracket:
+        parts.append(f"<small>[{interval}</small>")
+    if pd.notna(row.blind):
+        baseline = number(row.blind, getattr(row, "metric", ""), digits)
+        parts.append(f'<small class="blind">blind {baseline}</small>')
+    return f"<td>{' '.join(parts)}</td>"
 
 
 def show(
     rows: pd.DataFrame,
     index: Sequence[str],
     columns: Sequence[str] = (),
-    dataset: Dataset | None = None,
+    dataset: Dataset | Results | None = None,
     digits: int | None = None,
 ) -> None:
     """A table of `value [low, high]`, in blocks that say what is published and what is measured.
 
-    Rows without a `source` are taken as measured on `dataset`.
+    A `blind` column is shown under each value. With `dataset`, all rows count as measured on it.
     """
     if rows.empty:
-        return say("There is nothing to show for this dataset.")
+        return
     rows = labelled(rows, dataset).reset_index(drop=True)
-    rows = rows.reindex(columns=rows.columns.union(["low", "high"], sort=False))
+    rows = rows.reindex(columns=rows.columns.union(["low", "high", "blind"], sort=False))
     heads = [
         " ".join(WORDS.get(str(v), str(v)) for v in key) or "value"
         for key in rows[list(columns)].to_numpy()
     ]
-    rows = rows.assign(_head=heads, _text=[with_interval(row, digits) for row in rows.itertuples()])
+    rows = rows.assign(_head=heads, _text=[_score_cell(row, digits) for row in rows.itertuples()])
     order = list(dict.fromkeys(heads))
     parts = [f"<thead><tr>{_cells('th', [*index, *order])}</tr></thead>"]
     for (source, name), block in rows.groupby(["source", "dataset"], sort=False):
@@ -94,8 +85,8 @@ def show(
             f'<tbody class="{source}"><tr><th colspan="{len(index) + len(order)}">{title}</th></tr>'
         )
         for keys, line in block.groupby(list(index), sort=False):
-            texts = line.set_index("_head")["_text"].reindex(order, fill_value="")
-            parts.append(f"<tr>{_cells('td', keys)}{''.join(map(_score_cell, texts))}</tr>")
+            texts = line.set_index("_head")["_text"].reindex(order, fill_value="<td></td>")
+            parts.append(f"<tr>{_cells('td', keys)}{''.join(texts)}</tr>")
         parts.append("</tbody>")
     table = "\n".join(parts)
     display(
@@ -104,6 +95,35 @@ def show(
     )
 
 
-def labelled(rows: pd.DataFrame, dataset: Dataset | None) -> pd.DataFrame:
+def labelled(rows: pd.DataFrame, dataset: Dataset | Results | None) -> pd.DataFrame:
     """Mark rows as measured on a dataset."""
     return rows.assign(source="measured", dataset=dataset.name) if dataset else rows
+
+
+def _subject(row: Any, about: Sequence[str]) -> str:
+    return ", ".join(named(str(getattr(row, column))) for column in ("model", *about))
+
+
+def say_claims(
+    results: Results,
+    rows: pd.DataFrame,
+    above: str,
+    below: str,
+    unclear: str = "No clear difference",
+    about: Sequence[str] = (),
+) -> None:
+    """For each row of `summarise` or `difference`, the words that its interval supports.
+
+    The interval is compared with zero. `about` names the columns that tell a model's rows apart.
+    """
+    say(
+        f"{_subject(row, about)}: {verdicts.claim(results, row, above, below, unclear)}"
+        for row in rows.itertuples()
+    )
+
+
+def say_verdicts(results: Results, method: str = "lvp", metric: str | None = None) -> None:
+    """For each model: does this method find the glass? With a `metric`: does it beat blind maps?"""
+    for_model = partial(verdicts.against_blind, metric=metric) if metric else verdicts.verdict
+    models = results.table.loc[results.table["prompt"] == method, "model"].unique()
+    say(f"{named(model)}: {for_model(results, model, method)}" for model in models)

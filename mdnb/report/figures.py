@@ -3,6 +3,7 @@
 import io
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import cycle
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -11,7 +12,7 @@ import pandas as pd
 import seaborn as sns
 from IPython.core.getipython import get_ipython
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.colors import Normalize, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
@@ -23,10 +24,9 @@ from mdnb.report import colours
 from mdnb.report.display import WORDS, origin
 
 WIDTH = 8.0  # inches
-_STOPS = [colours.GLASS, "#eeeeee", colours.BACKGROUND]
-LAYERS = LinearSegmentedColormap.from_list("layers", _STOPS).with_extremes(bad="#444444")
 _FIXED = {"rgb": colours.RGB, "lvp": colours.LVP, "sra1": colours.GLASS, "sra2": colours.BACKGROUND}
 _MARKERS = "o^sDvPX"
+_BLIND: dict[str, Any] = {"marker": "|", "ms": 9, "mew": 1.6, "mec": colours.NEUTRAL, "ls": ""}
 
 
 def _encoded(figure: Figure, kind: str) -> bytes | None:
@@ -62,38 +62,46 @@ def use_theme() -> None:
 
 
 def colour_bar(figure: Figure, axes: Any, colormap: Any, ticks: Mapping[float, str]) -> None:
+    """A bar below the axes, from the least of `ticks` to the greatest."""
     scale = ScalarMappable(Normalize(min(ticks), max(ticks)), colormap)
     bar = figure.colorbar(scale, ax=axes, location="bottom", shrink=0.35, aspect=30, pad=0.02)
     bar.set_ticks(list(ticks), labels=list(ticks.values()))
 
 
-def pictures(
-    rows: Sequence[Mapping[str, Array | DepthMap]], labels: Sequence[str] = (), **style: Any
-) -> Any:
-    """A grid of titled pictures, and its axes. Each depth map is scaled on its own.
+def _pixels(item: Array | DepthMap, limits: tuple[float, float] | None) -> Array:
+    if isinstance(item, DepthMap):
+        return colours.coloured(colours.unit(item.disparity(), limits))
+    if item.dtype == bool:
+        return np.where(item[..., None], to_rgb(colours.GLASS), 0.93)
+    return item
 
-    `style` goes to `imshow` for 2-D arrays. Pictures fill their axes: x and y run from 0 to 1.
+
+def pictures(
+    rows: Sequence[Mapping[str, Array | DepthMap]],
+    labels: Sequence[str] = (),
+    one_scale: bool = False,
+    **style: Any,
+) -> Any:
+    """A grid of titled images, masks and depth maps. Returns its axes, which run from 0 to 1.
+
+    Each depth map has its own colour scale, or with `one_scale` each row has. `style` goes to
+    `imshow` for other 2-D arrays. Without rows, nothing is drawn.
     """
+    if not rows:
+        return np.empty((0, 0), object)
     across = max(map(len, rows))
     height = len(rows) * (0.74 * WIDTH / across + 0.22) + 0.45
     figure, axes = plt.subplots(len(rows), across, figsize=(WIDTH, height), squeeze=False)
     for ax in axes.flat:
         ax.set(xticks=[], yticks=[], frame_on=False)
     for row, line in zip(rows, axes, strict=True):
-        first = next(iter(row.values()))
-        shape = (first.values if isinstance(first, DepthMap) else first).shape
-        for (title, item), ax in zip(row.items(), line, strict=False):
-            pixels = (
-                colours.coloured(colours.unit(item.disparity()))
-                if isinstance(item, DepthMap)
-                else item
-            )
-            ax.imshow(
-                pixels,
-                extent=(0, 1, 1, 0),
-                aspect=shape[0] / shape[1],
-                **(style if pixels.ndim == 2 else {}),
-            )
+        maps = [item.disparity().ravel() for item in row.values() if isinstance(item, DepthMap)]
+        limits = colours.display_range(np.concatenate(maps)) if one_scale else None
+        panels = {title: _pixels(item, limits) for title, item in row.items()}
+        shape = next(iter(panels.values())).shape
+        for (title, pixels), ax in zip(panels.items(), line, strict=False):
+            options = style if pixels.ndim == 2 else {}
+            ax.imshow(pixels, extent=(0, 1, 1, 0), aspect=shape[0] / shape[1], **options)
             ax.set_title(title, fontsize=8.5)
     for label, ax in zip(labels, axes[:, 0], strict=False):
         ax.set_ylabel(label, fontsize=8.5)
@@ -118,97 +126,68 @@ def draw_pairs(ax: Any, sample: Sample, count: int = 4) -> None:
         ax.scatter(x, y, s=22, c=["black", "white"], edgecolors=["white", "black"], zorder=3)
 
 
-def dots(rows: pd.DataFrame, y: str, hue: str, ax: Any, legend: bool = True) -> None:
-    """One dot with its interval for each row. Published rows are hollow, in their own block."""
-    rows = rows.reindex(
-        columns=rows.columns.union(["low", "high", "source", "dataset"], sort=False)
-    )
-    levels, ticks, line = list(rows[hue].unique()), {}, 0.0
-    spare = [colour for colour in colours.OTHERS if colour not in map(_FIXED.get, levels)]
-    styles: dict[Any, dict[str, Any]] = {
-        level: {
-            "color": _FIXED.get(level) or spare[i % len(spare)],
-            "marker": _MARKERS[i % len(_MARKERS)],
-        }
-        for i, level in enumerate(levels)
+def _styles(levels: Sequence[Any]) -> dict[Any, dict[str, Any]]:
+    spare = cycle(colour for colour in colours.OTHERS if colour not in map(_FIXED.get, levels))
+    return {
+        level: {"color": _FIXED.get(level) or next(spare), "marker": marker}
+        for level, marker in zip(levels, cycle(_MARKERS), strict=False)
     }
+
+
+def _lines(rows: pd.DataFrame, y: str) -> tuple[pd.Series, dict[int, str], dict[int, str]]:
+    """The line of each row, the label of each line, and the heading above each block."""
+    places, labels, headings = pd.Series(0, rows.index), dict[int, str](), dict[int, str]()
     for (source, dataset), block in rows.groupby(["source", "dataset"], sort=False, dropna=False):
         if isinstance(source, str):
-            ax.annotate(
-                origin(source, str(dataset)),
-                (0.01, line),
-                xycoords=ax.get_yaxis_transform(),
-                va="center",
-                fontsize=8,
-                weight="bold",
-                bbox={"fc": "white", "ec": "none", "pad": 1},
-            )
-            line += 1
+            headings[len(labels) + len(headings)] = origin(source, str(dataset))
         for label, group in block.groupby(y, sort=False):
-            ticks[line] = str(label)
-            for row in group.to_dict("records"):
-                style = styles[row[hue]]
-                at = line + 0.5 * ((levels.index(row[hue]) + 0.5) / len(levels) - 0.5)
-                ax.plot([row["low"], row["high"]], [at, at], color=style["color"], lw=1.4)
-                ax.plot(
-                    row["value"],
-                    at,
-                    ms=5.5,
-                    mew=1.1,
-                    mec=style["color"],
-                    mfc="white" if source == "published" else None,
-                    **style,
-                )
-            line += 1
-    ax.set_yticks(list(ticks), list(ticks.values()))
-    ax.set_ylim(max(line, 1) - 0.4, -0.6)
-    if legend and levels:
-        handles = [Line2D([], [], ls="", **style) for style in styles.values()]
-        ax.figure.legend(
-            handles,
-            [WORDS.get(each, str(each)) for each in levels],
-            loc="outside upper center",
-            ncols=5,
-            frameon=False,
-        )
+            places[group.index] = line = len(labels) + len(headings)
+            labels[line] = str(label)
+    return places, labels, headings
+
+
+def _dot(ax: Any, row: Any, height: float, style: dict[str, Any]) -> None:
+    face = "white" if row.source == "published" else None
+    ax.plot([row.low, row.high], [height, height], color=style["color"], lw=1.4)
+    ax.plot(row.blind, height, **_BLIND)
+    ax.plot(row.value, height, ms=5.5, mew=1.1, mec=style["color"], mfc=face, **style)
 
 
 def dot_panels(
     rows: pd.DataFrame, y: str, hue: str, panel: str, xlabel: str, line: float | None = None
 ) -> Any:
-    """`dots`, side by side for each value of `panel`. `line` marks a reference value."""
-    panels = list(rows[panel].unique()) or [""]
-    blocks = [column for column in ("source", "dataset") if column in rows]
-    count = len(rows[[*blocks, y]].drop_duplicates()) + len(rows[blocks].drop_duplicates()) * bool(
-        blocks
+    """A dot with its interval for each row, in a panel for each value of `panel`.
+
+    Published rows are hollow, and a grey stroke is a row's blind baseline. `line` marks a
+    reference value. Without rows, nothing is drawn.
+    """
+    if rows.empty:
+        return []
+    optional = ["low", "high", "blind", "source", "dataset"]
+    rows = rows.reset_index(drop=True).reindex(columns=rows.columns.union(optional, sort=False))
+    places, labels, headings = _lines(rows, y)
+    hues = rows[hue] if hue != panel else pd.Series("", rows.index)  # the titles say it
+    levels, panels, count = list(hues.unique()), rows[panel].unique(), len(labels) + len(headings)
+    heights = places + 0.6 * ((hues.map(levels.index) + 0.5) / len(levels) - 0.5)
+    size, styles = (WIDTH, 1.2 + (0.15 + 0.08 * len(levels)) * count), _styles(levels)
+    figure, axes = plt.subplots(
+        1, len(panels), figsize=size, squeeze=False, sharex=True, sharey=True
     )
-    _, axes = plt.subplots(
-        1, len(panels), figsize=(WIDTH, 1.2 + 0.25 * count), squeeze=False, sharex=True
-    )
-    for index, (ax, name) in enumerate(zip(axes[0], panels, strict=True)):
-        # Every panel gets every line and hue, so that they align and share one legend.
-        blanked = rows.assign(
-            **{c: rows[c].where(rows[panel] == name) for c in ("value", "low", "high") if c in rows}
-        )
-        if hue == panel:  # the titles tell the panels apart
-            blanked[hue] = ""
-        dots(blanked, y, hue, ax, legend=index == 0 and hue != panel)
+    for ax, name in zip(axes[0], panels, strict=True):
+        for row in rows[rows[panel] == name].itertuples():
+            _dot(ax, row, heights[row.Index], styles[hues[row.Index]])
         ax.set(xlabel=xlabel, title=WORDS.get(name, name) if len(panels) > 1 else "")
-        ax.tick_params(labelleft=index == 0)
+        ax.set(yticks=list(labels), yticklabels=list(labels.values()), ylim=(count - 0.4, -0.6))
         if line is not None:
             ax.axvline(line, color=colours.NEUTRAL, lw=1, zorder=1)
+    first, box = axes[0, 0], {"fc": "white", "ec": "none", "pad": 1}
+    for height, text in headings.items():
+        where = first.get_yaxis_transform()
+        heading = first.text(0.01, height, text, transform=where, va="center", bbox=box)
+        heading.set(fontsize=8, weight="bold", in_layout=False)
+    keys = {WORDS.get(k, str(k)): Line2D([], [], ls="", **v) for k, v in styles.items() if k != ""}
+    if rows["blind"].notna().any():
+        keys["best blind map"] = Line2D([], [], **_BLIND)
+    if keys:
+        figure.legend(keys.values(), keys, loc="outside upper center", ncols=5, frameon=False)
     return axes[0]
-
-
-def label_points(ax: Any, x: pd.Series, y: pd.Series, names: Sequence[str]) -> None:
-    """Name points on axes that span about -100 to 100, moving a name down where two would meet."""
-    taken: list[tuple[float, float]] = []
-    leader = {"arrowstyle": "-", "color": colours.NEUTRAL, "lw": 0.4, "relpos": (0, 0.5)}
-    for at_y, at_x, name in sorted(zip(y, x, names, strict=True), reverse=True):
-        spot = at_y
-        while any(abs(at_x - a) < 24 and abs(spot - b) < 5 for a, b in taken):
-            spot -= 1
-        taken.append((at_x, spot))
-        ax.annotate(
-            name, (at_x, at_y), (at_x + 3.5, spot), va="center", fontsize=7.5, arrowprops=leader
-        )

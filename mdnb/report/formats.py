@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-_RATIOS = ("absrel", "layer_position")
+from mdnb.scores import METRICS
+
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 _LATEX |= {character: f"\\{character}" for character in "&%$#_{}"}
@@ -26,11 +27,16 @@ def _spreadsheet_text(text: str) -> str:
     return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
 
 
-def with_interval(row: Any, digits: int | None = None) -> str:
-    """`value [low, high]` of a tidy row."""
+def number(value: float, metric: str = "", digits: int | None = None) -> str:
     if digits is None:
-        digits = 3 if str(getattr(row, "metric", "")).startswith(_RATIOS) else 1
-    value, low, high = (f"{number:z.{digits}f}" for number in (row.value, row.low, row.high))
+        digits = 3 if metric in METRICS and METRICS[metric].unit == "ratio" else 1
+    return f"{value:z.{digits}f}"
+
+
+def with_interval(row: Any, digits: int | None = None) -> str:
+    """`value [low, high]` of a row of a table."""
+    metric = getattr(row, "metric", "")
+    value, low, high = (number(each, metric, digits) for each in (row.value, row.low, row.high))
     return value if pd.isna(row.low) else f"{value} [{low}, {high}]"
 
 
@@ -39,9 +45,13 @@ def _wide(table: pd.DataFrame) -> list[list[str]]:
     subsets = list(table["subset"].unique())
     lines = [["model", "prompt", "metric", *subsets, "n"]]
     for keys, rows in table.groupby(["model", "prompt", "metric"], sort=False):
-        cells = {row.subset: with_interval(row) for row in rows.itertuples()}
+        cells = {row.subset: _with_baseline(row) for row in rows.itertuples()}
         lines.append([*map(str, keys), *(cells.get(s, "") for s in subsets), str(rows["n"].max())])
     return lines
+
+
+def _with_baseline(row: Any) -> str:
+    return f"{with_interval(row)} ({number(row.blind, row.metric)})"
 
 
 def render(table: pd.DataFrame, form: str) -> str:
@@ -52,7 +62,7 @@ def render(table: pd.DataFrame, form: str) -> str:
             c: table[c].map(_spreadsheet_text) for c in ("dataset", "model", "prompt", "subset")
         }
         return table.assign(**names).to_csv(index=False, lineterminator="\n").rstrip("\n")
-    title = f"Measured on {table['dataset'].iloc[0]}: value [95% interval]"
+    title = f"Measured on {table['dataset'].iloc[0]}: value [95% interval] (the best blind map)"
     header, *body = _wide(table)
     if form == "latex":
         top, *rest = (" & ".join(map(latex_text, line)) + r" \\" for line in (header, *body))
@@ -62,7 +72,7 @@ def render(table: pd.DataFrame, form: str) -> str:
         )
     if form == "markdown":
         safe = [
-            [c if re.fullmatch(r"\w+|[-\d., \[\]]*", c) else markdown_text(c) for c in line]
+            [c if re.fullmatch(r"\w+|[-\d., \[\]()]*", c) else markdown_text(c) for c in line]
             for line in (header, *body)
         ]
         safe.insert(1, ["---"] * len(header))

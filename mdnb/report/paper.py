@@ -5,7 +5,7 @@ import pandas as pd
 
 from mdnb.datasets import MD3K_PAIRS
 from mdnb.io.files import bundled
-from mdnb.scores.table import COLUMNS
+from mdnb.scores.results import COLUMNS
 
 PAIRS = MD3K_PAIRS | {"overall": sum(MD3K_PAIRS.values())}
 
@@ -26,7 +26,7 @@ def overall(same: pd.Series, reverse: pd.Series) -> pd.Series:
 
 
 def published_with_overall() -> pd.DataFrame:
-    """`published`, plus Overall ML-SRA where the paper prints only Same and Reverse."""
+    """`mdnb.published`, plus Overall ML-SRA where the paper prints only Same and Reverse."""
     table = published()
     keys = ["source", "dataset", "model", "prompt", "metric"]
     wide = table.query("metric == 'ml_sra'").pivot(index=keys, columns="subset", values="value")

@@ -1,1 +1,25 @@
-"""Scores are pure functions of stored readouts. Nothing here runs a depth model."""
+"""Every score. A new one is one file, and a line here."""
+
+from mdnb.scores import (
+    depth_errors,
+    detail,
+    due_to_glass,
+    glass_score,
+    layer_position,
+    mask_iou,
+    ml_sra,
+    sra,
+)
+
+SCORES = [
+    sra.TWO_LAYERS,
+    sra.ONE_LAYER,
+    ml_sra.SCORE,
+    due_to_glass.SCORE,
+    glass_score.SCORE,
+    layer_position.SCORE,
+    mask_iou.SCORE,
+    depth_errors.SCORE,
+    detail.SCORE,
+]
+METRICS = {name: metric for score in SCORES for name, metric in score.metrics.items()}

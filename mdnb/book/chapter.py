@@ -1,0 +1,236 @@
+"""What a chapter declares that it needs, and the measurements that it makes."""
+
+import contextlib
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+import yaml
+from IPython.core.getipython import get_ipython
+
+from mdnb.book.parameters import check_injected
+from mdnb.core.depthmap import DepthMap
+from mdnb.core.errors import MdnbError, MdnbWarning, ModelError, unknown
+from mdnb.core.prediction import Prediction
+from mdnb.datasets import DatasetSpec, is_full_md3k, load_dataset
+from mdnb.datasets.sample import LABELS, Dataset, Sample
+from mdnb.engine import features
+from mdnb.engine.options import RunOptions
+from mdnb.engine.passes import Engine
+from mdnb.engine.run import Run, Trial, View, covers, prompts_of
+from mdnb.methods import MethodSpec, resolve_methods
+from mdnb.models.base import Model
+from mdnb.models.specs import resolve_models
+from mdnb.report import figures, notes
+from mdnb.report.display import named, say
+from mdnb.report.formats import markdown_text
+from mdnb.report.verdicts import FEWEST_SCENES
+from mdnb.scores.base import Scoring
+from mdnb.scores.results import Results
+from mdnb.scores.scoring import score
+
+SHARED = {"models": (), "dataset": "glassrooms", "limit": None, "larger": None, "options": {}}
+
+
+@dataclass(frozen=True)
+class Need:
+    """One measurement of a chapter. A build runs the passes of all of them first.
+
+    Attributes:
+        methods: Besides RGB: names as `--method` and `--prompt` take them, `controls` or `all`.
+        dataset: By default, the chapter's.
+        limit: The number of images; by default, the chapter's.
+        twins: Whether the methods are also run on the dataset's twins.
+        masks: Where `mask-predicted` gets its masks.
+        features: Whether it asks for the models' features, in place of maps.
+    """
+
+    methods: Sequence[MethodSpec] = ("lvp",)
+    dataset: DatasetSpec | None = None
+    limit: int | None = None
+    twins: bool = True
+    masks: str = ""
+    features: bool = False
+
+    def ask(self, engine: Engine, dataset: Dataset, models: Sequence[Model]) -> Run:
+        """Plan its passes, for those of the models that can give them."""
+        if not self.twins:
+            dataset = replace(
+                dataset, samples=tuple(replace(s, twin=None) for s in dataset.samples)
+            )
+        if self.features:
+            for model in filter(features.has_features, models):
+                engine.ask(model, features.LATENTS, dataset, dataset.samples)
+            return Run(engine, dataset, (), ())
+        methods = resolve_methods(self.methods, dataset, models, self.masks)
+        able = [model for model in models if covers(model, dataset.samples, prompts_of(methods))]
+        methods = [m for m in methods if m.helper in able or m.helper not in models]
+        return Run(engine, dataset, able, methods)
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement(Results):
+    """`Results`, with the dataset and the maps that they came from."""
+
+    _run: Run
+
+    @classmethod
+    def _of(cls, run: Run, scoring: Scoring | None = None) -> "Measurement":
+        results = score(run.finish() if run.models else run, scoring)
+        return cls(results.name, results.methods, results.scored, run)
+
+    @property
+    def dataset(self) -> Dataset:
+        """Its `samples` have a `name`, `pairs`, `glass()`, and `depth` or `layers` to `read`."""
+        return self._run.dataset
+
+    @property
+    def models(self) -> list[str]:
+        """The names of those that were measured."""
+        return list(self._run.models)
+
+    def prediction(self, model: str, method: str, sample: Sample) -> Prediction:
+        """Its `layers`, as small maps, and its `glass` if the method finds any."""
+        (chosen,) = (each for each in self._run.methods if each.name == method)
+        return Trial(View(self._run, self._run.models[model], sample), chosen).prediction
+
+    def map(self, model: str, method: str, sample: Sample) -> DepthMap:
+        """The method's own map, as a small copy with `values`, `disparity()` and `resized`."""
+        return self.prediction(model, method, sample).layers[0]
+
+    @cached_property
+    def twins(self) -> "Measurement":
+        """The same, on the scenes without their glass. Images are named as their scenes are."""
+        run = self._run
+        dataset = replace(run.dataset, samples=tuple(run.twins.values()))
+        models = [m for m in run.models.values() if all(run.has_twins(m, x) for x in run.methods)]
+        found = self._of(Run(run.engine, dataset, models, run.methods))
+        for rows in found.scored.values():
+            rows["image"] = rows["scene"] = rows["image"].str.removesuffix("-twin")
+        return found
+
+
+@contextlib.contextmanager
+def _cautions_on_the_page() -> Iterator[None]:
+    with warnings.catch_warnings(record=True, action="always", category=MdnbWarning) as caught:
+        yield
+    ours = (str(each.message) for each in caught or () if each.category is MdnbWarning)
+    for message in dict.fromkeys(ours):
+        say(f"**Caution.** {markdown_text(message)}")
+
+
+def run_options(options: Mapping[str, Any]) -> tuple[RunOptions, bool]:
+    """From a notebook's `options`: how to run, and whether a checkpoint's code is trusted."""
+    settings, known = dict(options), [each.name for each in fields(RunOptions)]
+    trusted = settings.pop("trust_remote_code", False)
+    if others := sorted(settings.keys() - known):
+        raise unknown("option", others[0], [*known, "trust_remote_code"])
+    return RunOptions(**settings), trusted
+
+
+class Study:
+    """A chapter's declaration. Make it in a cell tagged `needs`, which a build reads first.
+
+    Args:
+        namespace: The notebook's `globals()`, for `models`, `dataset`, `limit`, `larger` and
+            `options`.
+        takes: The labels of which a dataset must have one. Empty for frames without labels.
+        wants: Further labels that parts of the chapter use.
+        needs: Its measurements, by name. By default, `main` is RGB and LVP on its dataset.
+    """
+
+    def __init__(
+        self,
+        namespace: Mapping[str, Any],
+        takes: Sequence[str] = ("pairs",),
+        wants: Sequence[str] = (),
+        **needs: Need | None,
+    ) -> None:
+        check_injected(namespace)
+        self._given = {name: namespace.get(name, usual) for name, usual in SHARED.items()}
+        self._takes, self._wants = takes, wants
+        self.needs = {name: need for name, need in ({"main": Need()} | needs).items() if need}
+        self.options, self._trusted = run_options(self._given["options"])
+        self._engine = Engine(self.options)
+        if get_ipython():
+            figures.use_theme()
+
+    @property
+    def requirement(self) -> str:
+        return " or ".join(LABELS[label] for label in self._takes) or "frames without labels"
+
+    def accepts(self, dataset: Dataset) -> bool:
+        return any(map(dataset.has, self._takes)) if self._takes else not dataset.labels
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        """The chapter's own, cut to its limit."""
+        dataset = load_dataset(self._given["dataset"])
+        if not self.accepts(dataset):
+            raise MdnbError(f"This chapter needs {self.requirement}, which {dataset.name} lacks.")
+        return dataset.limited(self._given["limit"])
+
+    def source_of(self, need: Need) -> tuple[DatasetSpec, int | None]:
+        return need.dataset or self._given["dataset"], need.limit or self._given["limit"]
+
+    @cached_property
+    def models(self) -> list[Model]:
+        """Each has a `name`, and a `kind` of output."""
+        specs = self._given["models"]
+        if isinstance(specs, str) and specs.startswith("["):  # as `papermill -p` passes a list
+            specs = yaml.safe_load(specs)
+        models, failures = resolve_models(specs, self._given["larger"], self._trusted)
+        if failures:
+            raise ModelError("\n".join(failures.values()))
+        return models
+
+    @property
+    def like_for_like(self) -> bool:
+        """Whether this is the whole of MD-3K under the paper's protocol."""
+        return is_full_md3k(self.dataset) and self.options.resize == "640x480"
+
+    def measure(self, need: str | Need = "main", **scoring: Any) -> Measurement:
+        """Score a need, running only the passes that are missing.
+
+        `scoring` takes `assignment`, `align` and `crop`, as `mdnb.evaluate` does.
+        """
+        need = self.needs[need] if isinstance(need, str) else need
+        with _cautions_on_the_page():
+            run = need.ask(self._engine, load_dataset(*self.source_of(need)), self.models)
+            notes.warn_about_dataset(run.dataset)
+            found = Measurement._of(run, Scoring(**scoring))
+        if run.failures:
+            raise ModelError("\n".join(run.failures.values()))
+        for model in self.models:
+            if model.name not in found.models:
+                say(f"{named(model.name)} has no saved maps for this part.")
+        return found
+
+    def features(self, need: str = "main") -> dict[str, dict[str, dict[str, Any]]]:
+        """By model and image: `cka` for each block, and four pictures of the features."""
+        dataset = load_dataset(*self.source_of(self.needs[need]))
+        open_models = filter(features.has_features, self.models)
+        return {model.name: self._engine.features(model, dataset) for model in open_models}
+
+    def introduce(self, dataset: Dataset | None = None, intervals: bool = True) -> None:
+        """Say what this run of the chapter measures, and what its dataset lacks."""
+        own = self.dataset
+        dataset, options = dataset or own, self.options
+        models = ", ".join(named(model.name) for model in self.models) if self.needs else "no model"
+        text = (
+            f"*Measured* here: {models} on {named(dataset.name)}, {len(dataset.samples):,} images"
+        )
+        if (options.resize, options.precision) != (RunOptions.resize, RunOptions.precision):
+            text += f", at size {options.resize} in {options.precision}"
+        if intervals:
+            text += (
+                ". Brackets and bars are 95% intervals, and *blind* is the best that "
+                "[a map with no knowledge of glass](controls.ipynb) gets"
+            )
+        say(f"{text}.")
+        if lacking := [LABELS[label] for label in self._wants if not own.has(label)]:
+            say(f"{named(own.name)} has no {' or '.join(lacking)}; what needs them is left out.")
+        if intervals and len(dataset.samples) < FEWEST_SCENES:
+            say("**Caution.** So few images give intervals that are too narrow.")

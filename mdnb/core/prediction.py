@@ -1,0 +1,14 @@
+"""What a method makes of one image."""
+
+from dataclasses import dataclass
+
+from mdnb.core.arrays import Array
+from mdnb.core.depthmap import DepthMap
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """`layers` run from the nearest to the farthest. `glass` is a boolean mask of any size."""
+
+    layers: tuple[DepthMap, ...]
+    glass: Array | None = None

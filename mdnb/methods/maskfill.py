@@ -1,0 +1,81 @@
+"""The paper's semantic baseline: fill each glass region with the plane of its surroundings."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from mdnb.core.arrays import Array, fit_within, resized_mask
+from mdnb.core.depthmap import DepthMap, nearness
+from mdnb.core.planes import plane_through
+from mdnb.core.prediction import Prediction
+from mdnb.datasets.sample import Dataset
+from mdnb.io.masks import read_mask
+from mdnb.io.stems import FilesByStem
+from mdnb.methods.base import Method, Scene
+from mdnb.models import checkpoints
+from mdnb.models.segmenter import segmenter
+
+_SIDE, _RING = 640, 6  # pixels
+_PREDICTED = "mask-predicted"
+
+
+class Filled(DepthMap):
+    """Layer 1. A region with no surroundings keeps the RGB map."""
+
+    def __init__(self, rgb: DepthMap, mask: Array) -> None:
+        size = fit_within((mask.shape[1], mask.shape[0]), _SIDE)
+        disparity = DepthMap(rgb.disparity(), "disparity").resized(size).values
+        super().__init__(_fill(disparity, resized_mask(mask, size)), "disparity")
+        self._rgb, self._mask = rgb, mask
+
+    def at(self, points: Array, size: tuple[int, int]) -> Array:
+        # A pair wholly outside the mask keeps its exact order, which the small copy might blur.
+        touches = self._mask[points[..., 1], points[..., 0]].any(axis=-1, keepdims=True)
+        exact = nearness(self._rgb.at(points, size), self._rgb.kind)
+        return np.where(touches, super().at(points, size), exact)
+
+
+def _fill(disparity: Array, glass: Array) -> Array:
+    count, labels, boxes, _ = cv2.connectedComponentsWithStats(glass.astype(np.uint8))
+    filled, brush = disparity.copy(), np.ones((2 * _RING + 1,) * 2, np.uint8)
+    for label in range(1, count):
+        x, y, width, height = boxes[label, :4]
+        box = np.s_[max(y - _RING, 0) : y + height + _RING, max(x - _RING, 0) : x + width + _RING]
+        region = labels[box] == label
+        ring = (cv2.dilate(region.astype(np.uint8), brush) > 0) & ~glass[box]
+        if ring.sum() >= 3:
+            filled[box][region] = plane_through(disparity[box], ring)[region]
+    return filled
+
+
+def filling(name: str, find_mask: Callable[[Scene], Array], **traits: Any) -> Method:
+    def predict(scene: Scene) -> Prediction:
+        rgb, mask = scene.map(), resized_mask(find_mask(scene), scene.sample.size)
+        return Prediction((Filled(rgb, mask), rgb), mask)
+
+    return Method(name, predict, outputs=("front", "back", "glass"), **traits)
+
+
+TRUE_MASKS = filling("mask-true", lambda scene: scene.sample.glass(), peeks=("mask",), version=1)
+
+
+def predicted_masks(spec: str, dataset: Dataset) -> Method:
+    """`spec` is a folder of masks named by image stem, a checkpoint folder, or a hub id."""
+    folder = Path(spec).expanduser()
+    if not folder.is_dir() or checkpoints.is_checkpoint(folder):
+        model = segmenter(spec)
+        return filling(
+            _PREDICTED,
+            lambda scene: scene.map(model=model).values > 0.5,
+            helper=model,
+            on_twins=False,
+        )
+
+    found = FilesByStem(folder, "masks").files(dataset.samples)
+    files = {sample.name: file for sample, file in zip(dataset.samples, found, strict=True)}
+    return filling(
+        _PREDICTED, lambda scene: read_mask(files[scene.sample.name], None), on_twins=False
+    )

@@ -1,0 +1,92 @@
+"""All that a chapter imports from mdnb: `import mdnb.notebook as nb`."""
+
+import base64
+import html
+import tempfile
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from pathlib import Path
+
+from IPython.display import HTML, display
+
+from mdnb.apps import controlnet
+from mdnb.apps.outputs import depth_streams
+from mdnb.apps.video import SteadyColours, write_video
+from mdnb.book.chapter import Measurement, Need, Study
+from mdnb.core import dense
+from mdnb.core.arrays import Array
+from mdnb.core.dense import layer_position, rank_correlation
+from mdnb.core.depthmap import DepthMap
+from mdnb.datasets.sample import Sample
+from mdnb.io.images import read_image
+from mdnb.methods.labelfree import label_free
+from mdnb.methods.prompts import PromptSpec, resolve_prompt
+from mdnb.models.catalog import CATALOG
+from mdnb.report import colours
+from mdnb.report.display import labelled, named, say, say_claims, say_verdicts, show
+from mdnb.report.figures import colour_bar, dot_panels, draw_pairs, pictures
+from mdnb.report.formats import latex_text, with_interval
+from mdnb.report.paper import PAIRS as MD3K_PAIRS
+from mdnb.report.paper import published_with_overall as published
+from mdnb.scores.intervals import changes, difference, summarise
+from mdnb.scores.pairs import pair_table
+
+__all__ = [
+    "CATALOG",
+    "MD3K_PAIRS",
+    "DepthMap",
+    "Measurement",
+    "Need",
+    "SteadyColours",
+    "Study",
+    "changes",
+    "colour_bar",
+    "colours",
+    "controlnet",
+    "difference",
+    "dot_panels",
+    "draw_pairs",
+    "image",
+    "in_metres",
+    "label_free",
+    "labelled",
+    "latex_text",
+    "layer_position",
+    "named",
+    "pair_table",
+    "pictures",
+    "play",
+    "published",
+    "rank_correlation",
+    "say",
+    "say_claims",
+    "say_verdicts",
+    "show",
+    "summarise",
+    "with_interval",
+]
+_METRES = 0.1, 80.0
+
+
+def image(sample: Sample, prompt: PromptSpec | None = None) -> Array:
+    """A sample's pixels or, with a `prompt`, what a model is shown at 640x480."""
+    if prompt is None:
+        return read_image(sample.image)
+    return resolve_prompt(prompt)(read_image(sample.image, "640x480"))
+
+
+def in_metres(depth: DepthMap, truth: Array) -> Array:
+    """A map at the size of `truth`, with one scale and shift fitted wherever that is not 0."""
+    resized = depth.resized((truth.shape[1], truth.shape[0]))
+    return dense.aligned(resized, truth, truth > 0, dense.natural_alignment(depth.kind), _METRES)
+
+
+def play(frames: Iterable[tuple[Array, Sequence[DepthMap]]], caption: str) -> None:
+    """Show a video of each image beside its RGB and LVP maps."""
+    with tempfile.TemporaryDirectory() as folder:
+        clip = Path(folder) / "clip.mp4"
+        write_video(clip, depth_streams(frames, 320), Fraction(4))
+        source = f"data:video/mp4;base64,{base64.b64encode(clip.read_bytes()).decode()}"
+    caption = html.escape(caption)
+    video = f'<video controls loop muted playsinline width="100%" aria-label="{caption}" src="{source}">'
+    display(HTML(f"<figure>{video}</video><figcaption>{caption}</figcaption></figure>"))

@@ -1,0 +1,121 @@
+"""The one place where intervals become words."""
+
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from mdnb.report.formats import with_interval
+from mdnb.scores.intervals import difference, summarise
+from mdnb.scores.results import Results
+
+FEWEST_SCENES = 10  # below this, resampling gives intervals that are too narrow
+LEAST_DETAIL = 10  # the percent of `detail` that a map must clearly have to show the scene
+TOO_FEW = "Too few scenes to tell."
+BLIND_NAMES = {
+    "control-constant": "a constant",
+    "control-coin": "noise",
+    "control-row": "a ramp",
+    "control-plane": "one plane",
+    "control-rgb": "the RGB map again",
+    "control-all-glass": "calling everything glass",
+}
+_ANSWERS = {
+    "both": "Yes, it sees the glass",
+    "blind only": "It beats the blind maps, but is not shown to need the glass",
+    "no twins": "It beats the blind maps; without twins, whether it needs the glass is untested",
+    "glass only": "It responds to the glass, but is not shown to beat a blind map",
+    "neither": "There is no evidence that it finds the glass",
+}
+
+
+class Lead(NamedTuple):
+    """A method's paired lead over the blind map that it is least sure to beat."""
+
+    row: Any
+    clear: bool
+
+    def __str__(self) -> str:
+        return f"{with_interval(self.row)} over {BLIND_NAMES.get(self.row.prompt, self.row.prompt)}"
+
+
+def side(row: Any, above: str, below: str, unclear: str, level: float = 0) -> str:
+    """The words that a row's interval supports."""
+    if row.low > level:
+        return above
+    return below if row.high < level else unclear
+
+
+def _table_row(results: Results, model: str, method: str, metric: str) -> Any:
+    keys = results.table[["model", "prompt", "metric", "subset"]]
+    found = results.table[(keys == [model, method, metric, "overall"]).all(axis=1)]
+    return next(found.itertuples(), None)
+
+
+def doubt(results: Results, model: str, method: str = "rgb") -> str | None:
+    """Why nothing can be claimed for a model under a method, or None if something can."""
+    scenes = results.table.loc[results.table["model"] == model, "scenes"]
+    if not scenes.max() >= FEWEST_SCENES:
+        return TOO_FEW
+    ordinary = results.ordinary_pairs()
+    for row in summarise(ordinary[ordinary["model"] == model], ["model"], "sra2").itertuples():
+        if not row.low > 50:  # type: ignore[operator]
+            return "This model orders ordinary pairs no better than chance."
+    detail = _table_row(results, model, method, "detail")
+    if detail and not detail.low > LEAST_DETAIL:
+        return "Its second map no longer shows the scene, so its scores say nothing about glass."
+    return None
+
+
+def lead(results: Results, model: str, method: str, metric: str) -> Lead | None:
+    """None if this metric was not measured. A lead is signed so that more is better."""
+    score, rows = results.score_of(metric), results.rows(metric, blind=True)
+    if not score or not _table_row(results, model, method, metric):
+        return None
+    rows = rows[(rows["model"] == model) & rows["prompt"].isin([method, *score.blind])]
+    # `difference` takes the method from each blind map, which is the lead's opposite.
+    sign = -1 if score.metrics[metric].better == "higher" else 1
+    leads = difference(rows.assign(value=sign * rows[metric]), "prompt", method, ["model"])
+    row: Any = next(leads.assign(metric=metric).sort_values("low").itertuples())
+    return Lead(row, bool(row.low > 0 and row.scenes >= FEWEST_SCENES))
+
+
+def verdict(results: Results, model: str, method: str) -> str:
+    """Does this method get both layers out of this model, because of the glass?"""
+    if reason := doubt(results, model, method):
+        return reason
+    ahead = lead(results, model, method, "ml_sra")
+    if not ahead:
+        return "Without labelled pairs, there is no verdict."
+    evidence = f"its ML-SRA leads by {ahead}"
+    twins = lead(results, model, method, "due_to_glass")
+    if not twins:
+        return f"{_ANSWERS['no twins' if ahead.clear else 'neither']}: {evidence}."
+    due = _table_row(results, model, method, "due_to_glass")
+    needs_glass = twins.clear and due.low > 0
+    if ahead.clear:
+        answer = "both" if needs_glass else "blind only"
+    else:
+        answer = "glass only" if needs_glass else "neither"
+    return f"{_ANSWERS[answer]}: {evidence}, and {with_interval(due)} points are due to the pane."
+
+
+def against_blind(results: Results, model: str, method: str, metric: str) -> str:
+    """Whether one score is clearly better than every blind map's."""
+    if reason := doubt(results, model, method):
+        return reason
+    if not (ahead := lead(results, model, method, metric)):
+        return "It was not measured."
+    words = side(ahead.row, "Better than", "Worse than", "Not told apart from")
+    which = "every blind baseline" if ahead.clear else "the best blind baseline"
+    return f"{words} {which}: it leads by {ahead}."
+
+
+def claim(
+    results: Results, row: Any, above: str, below: str, unclear: str, level: float = 0
+) -> str:
+    """A sentence for a row of `summarise` or `difference`, unless there is a doubt."""
+    if reason := doubt(results, row.model, getattr(row, "prompt", "rgb")):
+        return reason
+    if pd.isna(row.low) or row.scenes < FEWEST_SCENES:
+        return TOO_FEW
+    return f"{side(row, above, below, unclear, level)}: {with_interval(row)}."

@@ -1,0 +1,92 @@
+"""What a score is, and what it is given."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import pandas as pd
+
+from mdnb.core.dense import ALIGNMENTS
+from mdnb.core.depthmap import Kind
+from mdnb.core.errors import unknown
+from mdnb.datasets.sample import Sample
+from mdnb.engine.trials import Readout
+
+ASSIGNMENTS = ("alpha", "best", "1", "2")
+# A constant, noise, a ramp, and one plane fitted to the model's RGB map.
+BLIND_MAPS = ("control-constant", "control-coin", "control-row", "control-plane")
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """The choices that change a score without changing a pass."""
+
+    assignment: str = "alpha"
+    align: str | None = None
+    crop: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.assignment not in ASSIGNMENTS:
+            raise unknown("assignment", self.assignment, ASSIGNMENTS)
+        if self.align and self.align not in ALIGNMENTS:
+            raise unknown("alignment", self.align, ALIGNMENTS)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The readouts of one model under one method: a value for each sample."""
+
+    samples: Sequence[Sample]
+    values: Sequence[Any]
+    pairs: pd.DataFrame  # a row for each pair of these samples
+    kind: Kind
+    scoring: Scoring
+    swapped: bool  # the assignment makes the last layer the glass
+
+    @property
+    def front_and_back(self) -> tuple[int, int]:
+        """The places of layer 1 and of layer 2 among the prediction's layers."""
+        return (-1, 0) if self.swapped else (0, -1)
+
+
+def image_rows(samples: Sequence[Sample], values: Sequence[Any]) -> pd.DataFrame:
+    """A row for each sample whose value, a dict of metrics, is not empty."""
+    return pd.DataFrame(
+        {"image": sample.name, "scene": sample.scene or sample.name, "kind": sample.group, **value}
+        for sample, value in zip(samples, values, strict=True)
+        if value
+    )
+
+
+def _as_read(outcome: Outcome) -> pd.DataFrame:
+    return image_rows(outcome.samples, outcome.values)
+
+
+@dataclass(frozen=True)
+class Metric:
+    """Where neither end is better, `better` is the end that looks like seeing glass."""
+
+    unit: Literal["percent", "points", "ratio"]
+    better: Literal["higher", "lower"]
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    """A pure function from stored readouts to rows.
+
+    Attributes:
+        metrics: The columns of its rows that are averaged into the table.
+        readout: What it keeps of a prediction, and the labels that this needs.
+        rows: From an outcome to one row for each image or pair. By default the readout gives
+            each image's metrics itself.
+        outputs: What it needs of a method.
+        blind: The methods that know nothing about glass. The best of them is its baseline.
+        lacking: What an image has that gets no row.
+    """
+
+    metrics: dict[str, Metric]
+    readout: Readout
+    rows: Callable[[Outcome], pd.DataFrame] = _as_read
+    outputs: tuple[str, ...] = ("front",)
+    blind: tuple[str, ...] = BLIND_MAPS
+    lacking: str = "nothing to score"

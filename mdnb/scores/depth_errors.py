@@ -1,0 +1,33 @@
+"""AbsRel and delta 1 to 3 of one map against dense depth."""
+
+from typing import Any
+
+import pandas as pd
+
+from mdnb.core.dense import natural_alignment
+from mdnb.engine.passes import StoredMap
+from mdnb.engine.readouts import dense_errors
+from mdnb.engine.run import Trial
+from mdnb.engine.trials import Readout
+from mdnb.scores.base import Metric, Outcome, Score, image_rows
+
+
+def _read(trial: Trial) -> Any:
+    first = trial.prediction.layers[0]
+    if isinstance(first, StoredMap):
+        return first.ticket["errors"]
+    return dense_errors(trial.sample, first)
+
+
+def _rows(outcome: Outcome) -> pd.DataFrame:
+    key = f"{outcome.scoring.crop} {outcome.scoring.align or natural_alignment(outcome.kind)}"
+    return image_rows(outcome.samples, [value.get(key) for value in outcome.values])
+
+
+_DELTAS = {f"delta{power}": Metric("percent", "higher") for power in (1, 2, 3)}
+SCORE = Score(
+    {"absrel": Metric("ratio", "lower"), **_DELTAS},
+    Readout("errors", _read, ("depth",), version=1),
+    _rows,
+    lacking="no valid depth inside the crop",
+)

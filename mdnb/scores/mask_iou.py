@@ -1,0 +1,26 @@
+"""How well a method's glass mask overlaps the true one."""
+
+from mdnb.core.arrays import Array, resized_mask
+from mdnb.engine.run import Trial
+from mdnb.engine.trials import Readout
+from mdnb.scores.base import Metric, Score
+
+
+def iou(predicted: Array, true: Array) -> float:
+    """In percent. Two empty masks agree."""
+    union = (predicted | true).sum()
+    return float(100 * (predicted & true).sum() / union) if union else 100.0
+
+
+def _read(trial: Trial) -> dict[str, float]:
+    found, sample = trial.prediction.glass, trial.sample
+    assert found is not None
+    return {"mask_iou": iou(resized_mask(found, sample.size), sample.glass())}
+
+
+SCORE = Score(
+    {"mask_iou": Metric("percent", "higher")},
+    Readout("overlap", _read, ("mask",), version=1),
+    outputs=("glass",),
+    blind=("control-all-glass",),
+)

@@ -1,0 +1,82 @@
+"""Compute every score that a dataset's labels and a method's outputs allow."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+
+import pandas as pd
+
+from mdnb.core.errors import MdnbError, some, unknown, warn
+from mdnb.datasets.sample import Dataset
+from mdnb.engine.run import Run
+from mdnb.engine.trials import read_trials
+from mdnb.methods import METHODS
+from mdnb.methods.base import Method
+from mdnb.models.base import Model
+from mdnb.scores import SCORES
+from mdnb.scores.base import Outcome, Score, Scoring
+from mdnb.scores.pairs import ORDERS, pair_table, rgb_is_glass
+from mdnb.scores.results import Results
+
+
+def checked(scoring: Scoring, dataset: Dataset) -> Scoring:
+    """With the dataset's usual crop. Call it before any pass, so that a slip costs no run."""
+    depths = [sample.depth for sample in dataset.samples if sample.depth]
+    if not depths and (scoring.align or scoring.crop):
+        raise MdnbError(f"--align and --crop need dense depth, which {dataset.name} lacks.")
+    if scoring.crop and scoring.crop not in depths[0].protocol.crops:
+        raise unknown(f"crop for {dataset.name}", scoring.crop, depths[0].protocol.crops)
+    return replace(scoring, crop=scoring.crop or dataset.crop)
+
+
+def _allowed(run: Run, model: Model) -> Iterator[tuple[Score, Method]]:
+    """Each score with the methods that it applies to, and then with its blind ones."""
+    for score in SCORES:
+        labels = score.readout.labels
+        methods = [
+            method
+            for method in run.methods
+            if run.dataset.has(*labels)
+            and set(score.outputs) <= set(method.outputs)
+            and method.helper is not model
+            and ("twin" not in labels or run.has_twins(model, method))
+        ]
+        if methods:
+            methods += [METHODS[name] for name in score.blind if METHODS[name] not in methods]
+        yield from ((score, method) for method in methods)
+
+
+def _warn_of_images_without_rows(run: Run, score: Score, rows: pd.DataFrame) -> None:
+    names = {sample.name for sample in run.dataset.with_labels(*score.readout.labels)}
+    if left_out := sorted(names - set(rows.get("image", ()))):
+        metrics = ", ".join(score.metrics)
+        warn(
+            f"{len(left_out)} of {len(names)} images have {score.lacking}, and are left out of "
+            f"{metrics}: {some(left_out)}."
+        )
+
+
+def score(run: Run, scoring: Scoring | None = None) -> Results:
+    scoring = checked(scoring or Scoring(), run.dataset)
+    samples_with = cache(run.dataset.with_labels)
+    pairs_with = cache(lambda *labels: pair_table(samples_with(*labels)))
+    frames = defaultdict(list)
+    for name, model in run.models.items():
+        allowed = list(_allowed(run, model))
+        values = read_trials(run, model, [(method, each.readout) for each, method in allowed])
+        for each, method in allowed:
+            swapped = method.paired and scoring.assignment == "1"
+            if method.paired and scoring.assignment.isalpha() and (method, ORDERS) in values:
+                swapped = rgb_is_glass(
+                    values[method, ORDERS], pairs_with("pairs"), scoring.assignment
+                )
+            labels = each.readout.labels
+            read = samples_with(*labels), values[method, each.readout], pairs_with(*labels)
+            rows = each.rows(Outcome(*read, model.kind, scoring, swapped))
+            frames[each].append(rows.assign(model=name, prompt=method.name))
+    scored = {each: pd.concat(frames[each], ignore_index=True) for each in SCORES if each in frames}
+    for each, rows in scored.items():
+        _warn_of_images_without_rows(run, each, rows)
+    scored = {each: rows for each, rows in scored.items() if len(rows)}
+    return Results(run.dataset.name, [method.name for method in run.methods], scored)
