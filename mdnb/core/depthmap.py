@@ -8,6 +8,7 @@ import numpy as np
 
 from mdnb.core.arrays import Array, check_pixels
 from mdnb.core.errors import MdnbError
+from mdnb.core.mapchecks import STRETCHED, check_infinities, looks_transposed
 
 Kind = Literal["disparity", "depth", "metres"]
 
@@ -69,7 +70,8 @@ def checked_map(output: Any, kind: Kind, shown: tuple[int, int] | None = None) -
     """Validate what a model returned for a picture of `shown` (height, width)."""
     if hasattr(output, "detach"):
         output = output.detach().cpu()
-        output = output.float() if output.element_size() < 4 else output
+        is_narrow = output.element_size() < 4  # NumPy has float16, but no bfloat16
+        output = output.float() if is_narrow and str(output.dtype) != "torch.float16" else output
     if np.ma.is_masked(output):
         raise MdnbError("the map has masked values; use infinity for sky")
     values = np.asarray(output)
@@ -78,12 +80,16 @@ def checked_map(output: Any, kind: Kind, shown: tuple[int, int] | None = None) -
     shape, values = values.shape, values.squeeze()
     if values.ndim != 2 or not values.size:
         raise MdnbError(f"the map has shape {shape}; expected one value a pixel, (height, width)")
-    if shown and shown != values.shape == shown[::-1]:
-        raise MdnbError(f"the map has shape {shape}, the transpose of the image's {shown}")
+    if shown and shown != values.shape:
+        turned = values.shape != STRETCHED and looks_transposed(values.shape, shown)
+        if turned or values.shape == shown[::-1]:
+            raise MdnbError(f"the map has shape {shape}, a transpose of the image's {shown}")
     check_pixels(values.size, "the map")
+    is_half = values.dtype == np.float16
     values = np.array(values, np.promote_types(values.dtype, np.float32), order="C")
     if not np.isfinite(values).all():
         if missing := np.isnan(values).sum():
             raise MdnbError(f"the map holds {missing:,} NaN values; use infinity for sky")
+        check_infinities(values, kind == "disparity", is_half)
         values[np.isinf(values)] = np.inf
     return DepthMap(values, kind)

@@ -1,6 +1,7 @@
 """Datasets by name, as `KIND:PATH`, or as the bare path of a folder with `images`."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from mdnb.core.errors import MdnbError, unknown, warn
-from mdnb.datasets.dense import read_dense, read_frames, read_middlebury
+from mdnb.datasets.dense import SCALABLE, read_dense, read_frames, read_middlebury
 from mdnb.datasets.download import Download
 from mdnb.datasets.folders import read_folder, read_ordinal, read_sweeps, read_twins
 from mdnb.datasets.sample import Dataset
@@ -64,6 +65,13 @@ def _locate(spec: str) -> tuple[Source, str, Path]:
             raise MdnbError(f"mdnb cannot fetch {kind}. Name your copy, as in {kind}:PATH.")
         return DATASETS[kind], kind, origin.fetch(kind) if isinstance(origin, Download) else origin
     path = Path(os.path.abspath(os.path.expanduser(rest if kind in DATASETS else spec)))
+    scaled = re.fullmatch(r"(.+)#(\d+(?:\.\d+)?)", rest)
+    if kind in DATASETS and scaled and not path.exists():
+        if kind not in SCALABLE or not float(scaled[2]):
+            kinds = " and ".join(SCALABLE)
+            raise MdnbError(f"{spec}: only {kinds} take a scale, and it must be above 0.")
+        path = _locate(f"{kind}:{scaled[1]}")[2]
+        return Source(partial(read_dense, kind, per_metre=float(scaled[2]))), kind, path
     if kind in DATASETS:
         if not rest or not path.exists():
             raise MdnbError(f"The {kind} dataset {rest!r} does not exist.")

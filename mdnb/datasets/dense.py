@@ -1,12 +1,13 @@
 """Find the images and true depth of the dense datasets, in each of their layouts."""
 
+import contextlib
 import posixpath
 import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from mdnb.core.errors import MdnbError
+from mdnb.core.errors import MdnbError, some
 from mdnb.datasets import truth
 from mdnb.datasets.sample import Dataset, Sample, stratified, unique_names
 from mdnb.io import images, maps
@@ -31,6 +32,8 @@ _PLAIN = tuple(
     for folder, suffixes in (("rgb", images.SUFFIXES), ("depth", maps.SUFFIXES))
 )
 _PROTOCOLS = {"nyu": truth.NYU, "kitti": truth.KITTI, "eth3d": truth.ETH3D}
+SCALABLE = ("nyu", "kitti")  # the kinds whose units a user may state
+_FRAMES_SURVEYED = 16
 
 
 def _matches(
@@ -44,7 +47,39 @@ def _matches(
     return found
 
 
-def read_dense(kind: str, name: str, folder: Path) -> Dataset:
+def _survey(dataset: Dataset, stated: bool) -> None:
+    """Report a wrong scale and blank frames, without decoding every file."""
+    counts = {}
+    for number, sample in enumerate(dataset.samples):
+        assert sample.depth
+        with contextlib.suppress(MdnbError, OSError):  # scoring and `data check` name a bad file
+            # A blank PNG packs to about a 500th of a byte a pixel.
+            tiny = sample.depth.path.stat().st_size < 200 + sample.size[0] * sample.size[1] / 200
+            if number < _FRAMES_SURVEYED or tiny:
+                counts[sample.name] = sample.depth.count(sample.size)
+                rules = sample.depth.protocol
+    measured, valid = (sum(each[which] for each in counts.values()) for which in (0, 1))
+    if valid < measured / 2:
+        sentence = (
+            f"Most depth is out of range: {1 - valid / measured:.0%} of the measured pixels in "
+            f"{len(counts)} frames lie outside {rules.nearest:g} to {rules.farthest:g} m."
+        )
+        if stated:
+            dataset.notes.append(f"{sentence} They are left out.")
+        else:
+            dataset.problems.append(
+                f"{sentence} Integers are read at {rules.per_metre:g} to the metre, and floats as "
+                f"metres. State your files' scale, as in {dataset.name}:PATH#8000."
+            )
+    if blank := sorted(name for name, (_, in_range) in counts.items() if not in_range):
+        dataset.notes.append(
+            f"{len(blank)} of {len(dataset.samples)} frames have no valid depth, "
+            f"and are left out of the scores: {some(blank)}."
+        )
+
+
+def read_dense(kind: str, name: str, folder: Path, per_metre: float | None = None) -> Dataset:
+    """`per_metre` replaces the kind's usual scale."""
     # The folder's own name is in front, because it may be the scene or drive of a layout.
     paths = [f"{folder.name}/{path}" for path in visible_files(folder)]
     if kind == "nyu":  # the usual download holds the training split too
@@ -58,10 +93,13 @@ def read_dense(kind: str, name: str, folder: Path) -> Dataset:
     if not pictures:
         raise MdnbError(f"{folder} holds neither {kind}'s own layout nor rgb/ and depth/ folders.")
     problems += [f"{depths[key]}: its image is missing" for key in sorted(depths.keys() - pictures)]
-    if not (native and kind == "kitti"):  # 45 of KITTI's 697 test frames have no depth
-        problems += [
-            f"{pictures[key]}: it has no depth" for key in sorted(pictures.keys() - depths)
-        ]
+    bare, notes = [pictures[key] for key in sorted(pictures.keys() - depths)], []
+    if bare and native and kind == "kitti":  # 45 of KITTI's 697 test frames have no depth
+        notes.append(
+            f"{len(bare)} of {len(pictures)} frames have no depth, and are left out: {some(bare)}."
+        )
+    else:
+        problems += [f"{picture}: it has no depth" for picture in bare]
     keys = sorted(pictures.keys() & depths)
     # Named by scene and stem, so that a name does not depend on how the archive was unpacked.
     short = [
@@ -69,6 +107,8 @@ def read_dense(kind: str, name: str, folder: Path) -> Dataset:
         for k in keys
     ]
     fingerprints, protocol, samples = Fingerprints(folder), _PROTOCOLS[kind], []
+    if per_metre:
+        protocol = replace(protocol, encoding="scaled", per_metre=per_metre)
     for key, unique in zip(keys, unique_names(short), strict=True):
         image, depth = folder.parent / pictures[key], folder.parent / depths[key]
         try:
@@ -77,7 +117,12 @@ def read_dense(kind: str, name: str, folder: Path) -> Dataset:
         except MdnbError as error:
             problems.append(str(error))
     crop = protocol.crops[0] if native else "none"
-    return Dataset(name, stratified(samples), fingerprints, crop=crop, problems=problems)
+    dataset = Dataset(
+        name, stratified(samples), fingerprints, crop=crop, problems=problems, notes=notes
+    )
+    if kind in SCALABLE:
+        _survey(dataset, stated=per_metre is not None)
+    return dataset
 
 
 def read_middlebury(name: str, folder: Path) -> Dataset:

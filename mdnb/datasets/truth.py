@@ -15,7 +15,10 @@ _FOCAL_PIXELS, _BASELINE_METRES, _OFFSET_PIXELS = 994.978, 0.193001, 31.086
 
 @dataclass(frozen=True)
 class Protocol:
-    """`encoding` is `png` (integers over `per_metre`, or floats in metres), `raw` or `stereo`."""
+    """`encoding` is `png`, `scaled`, `raw` or `stereo`.
+
+    Integers are over `per_metre`. Floats are metres, unless a user has stated a scale: `scaled`.
+    """
 
     encoding: str
     per_metre: float
@@ -38,6 +41,21 @@ class DepthFile:
 
     def read(self, size: tuple[int, int]) -> Array:
         """Metres, with 0 where there is no valid measurement."""
+        metres = self._metres(size)
+        metres[~self._in_range(metres)] = 0
+        return metres
+
+    def count(self, size: tuple[int, int]) -> tuple[int, int]:
+        """How many pixels hold a measurement, and how many of those are in the valid range."""
+        metres = self._metres(size)
+        saturated = metres == np.float32(65535) / self.protocol.per_metre  # a usual mark for sky
+        measured = np.isfinite(metres) & (metres > 0) & ~saturated
+        return int(measured.sum()), int(self._in_range(metres).sum())
+
+    def _in_range(self, metres: Array) -> Array:
+        return (metres > self.protocol.nearest) & (metres < self.protocol.farthest)
+
+    def _metres(self, size: tuple[int, int]) -> Array:
         rules, shape = self.protocol, size[::-1]
         if rules.encoding == "raw" and self.path.suffix.lower() in (".jpg", ".bin", ".raw"):
             if self.path.stat().st_size != 4 * size[0] * size[1]:
@@ -52,11 +70,10 @@ class DepthFile:
         if values.dtype.kind != "f" and rules.encoding == "raw":
             raise MdnbError(f"{self.path} holds integers, but ETH3D depth is float metres.")
         metres = values.astype(np.float32)
-        if values.dtype.kind != "f":
+        if values.dtype.kind != "f" or rules.encoding == "scaled":
             metres /= rules.per_metre
         if rules.encoding == "stereo":
             metres = _FOCAL_PIXELS * _BASELINE_METRES / (metres + _OFFSET_PIXELS)
-        metres[~((metres > rules.nearest) & (metres < rules.farthest))] = 0
         return metres
 
 

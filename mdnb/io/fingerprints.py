@@ -1,4 +1,4 @@
-"""Digests and image sizes of files, remembered until a file changes."""
+"""Digests and image headers of files, remembered until a file changes."""
 
 import contextlib
 import json
@@ -10,15 +10,15 @@ from typing import Any
 
 from mdnb.core.errors import MdnbError
 from mdnb.io.files import digest, home, sha256, write_atomically
-from mdnb.io.images import opened
+from mdnb.io.images import is_turned, opened
 
 # A file written twice within one tick of its file system's clock keeps its times.
 _SETTLED_NS = 2_000_000_000
 
 
-def _image_size(path: Path) -> list[int]:
+def _header(path: Path) -> list[int]:
     with opened(path) as image:
-        return list(image.size)
+        return [*image.size, is_turned(image)]
 
 
 class Fingerprints:
@@ -49,11 +49,21 @@ class Fingerprints:
         return entry[name]
 
     def digest(self, path: Path) -> str:
-        return str(self._fact(path, "digest", lambda file: sha256(file)[:20]))
+        content = str(self._fact(path, "digest", lambda file: sha256(file)[:20]))
+        # mdnb 1.0 read these upright, so what it stored for them is in another frame.
+        with contextlib.suppress(MdnbError):
+            if path.suffix.lower() in (".tif", ".tiff") and self.turned(path):
+                return digest(content, "as stored")
+        return content
 
     def size(self, path: Path) -> tuple[int, int]:
-        width, height = self._fact(path, "size", _image_size)
+        """The width and height of the stored pixels."""
+        width, height, _ = self._fact(path, "header", _header)
         return width, height
+
+    def turned(self, path: Path) -> bool:
+        """Whether its EXIF orientation makes a viewer show it in another frame."""
+        return bool(self._fact(path, "header", _header)[2])
 
     def save(self) -> None:
         if self._changed:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from mdnb.core.arrays import MAX_PIXELS, Array, check_pixels
 from mdnb.core.errors import MdnbError
@@ -15,25 +15,54 @@ from mdnb.core.errors import MdnbError
 SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp")
 RESIZE_RULES = ("640x480", "native")
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP")
+_UNREADABLE = "empty, truncated or not a JPEG, PNG, WebP, TIFF or BMP image"
+
+# For each EXIF orientation, what takes the upright picture back to the stored one.
+_TURN_BACK = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_90,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_270,
+}
 
 Picture = str | os.PathLike[str] | Image.Image | Array
 
 
+def is_turned(image: Image.Image) -> bool:
+    """Whether a viewer rotates or mirrors the stored pixels."""
+    # A PNG's own method would decode the whole file.
+    return Image.Image.getexif(image).get(ExifTags.Base.Orientation) in _TURN_BACK
+
+
+def _as_stored(image: Image.Image) -> Image.Image:
+    """Pillow turns a TIFF upright as it loads it, and no other format."""
+    if image.format != "TIFF" or not is_turned(image):
+        return image
+    orientation = image.getexif()[ExifTags.Base.Orientation]
+    stored = image.transpose(_TURN_BACK[orientation])
+    stored.getexif()[ExifTags.Base.Orientation] = orientation
+    return stored
+
+
 @contextlib.contextmanager
 def opened(path: Path) -> Iterator[Image.Image]:
-    """The file with only its header read. Any failure to decode it names the file."""
+    """The stored pixels, decoded when they are used. Any failure to decode it names the file."""
     try:
-        with Image.open(path, formats=_FORMATS) as image:
+        # Given a path, Pillow maps a raw TIFF into memory, and garbles it if it is turned.
+        with open(path, "rb") as file, Image.open(file, formats=_FORMATS) as image:
             check_pixels(image.width * image.height, path)
-            yield image
+            yield _as_stored(image)
     except FileNotFoundError:
         raise MdnbError(f"{path} does not exist.") from None
     except Image.DecompressionBombError:
         raise MdnbError(f"{path} is over the limit of {MAX_PIXELS:,} pixels. Shrink it.") from None
+    except Image.UnidentifiedImageError:
+        raise MdnbError(f"{path} is {_UNREADABLE}.") from None
     except (OSError, SyntaxError, ValueError, EOFError) as error:
-        raise MdnbError(
-            f"{path} is empty, truncated or not a JPEG, PNG, WebP, TIFF or BMP image ({error})."
-        ) from error
+        raise MdnbError(f"{path} is {_UNREADABLE} ({error}).") from error
 
 
 def _from_array(array: Array, name: object) -> Image.Image:

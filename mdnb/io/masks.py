@@ -2,19 +2,98 @@
 
 from pathlib import Path
 
+import cv2
 import numpy as np
+from PIL import Image
 
 from mdnb.core.arrays import Array
-from mdnb.core.errors import MdnbError
-from mdnb.io.images import as_shown, opened
+from mdnb.core.errors import MdnbError, some, warn
+from mdnb.io.images import opened
+
+_FEW_LEVELS = 8  # more are shades of a soft mask, and not classes
+_FEW_COLOURS = 32  # more are a photograph
+_TINT = 24  # compression parts the channels of a grey pixel by no more
+_OTHER_COLOUR = 64
 
 
-def read_mask(path: Path, size: tuple[int, int]) -> Array:
-    """True where there is glass. `size` is the image's width and height."""
-    with opened(path) as file:
-        if file.size != size:
-            raise MdnbError(f"Mask {path} is {file.size} pixels, but its image is {size}.")
-        grey = np.asarray(as_shown(file, path, upright=False).convert("L"))
-    if grey.max() == 1:
-        raise MdnbError(f"Mask {path} holds only 0 and 1. Save glass as 255; it is read above 127.")
+def _several_classes(path: Path, found: str) -> MdnbError:
+    return MdnbError(
+        f"Mask {path} has several classes ({found}), and which is glass cannot be told. "
+        "Save glass as white, and all else as black."
+    )
+
+
+def _is_grey(rgb: Array) -> bool:
+    red, green, blue = (rgb[..., channel].astype(np.int16) for channel in range(3))
+    return bool(max(np.abs(red - green).max(), np.abs(blue - green).max()) <= _TINT)
+
+
+def _from_grey(grey: Array, path: Path) -> Array:
+    counts = np.bincount(grey.ravel(), minlength=256)
+    levels = np.flatnonzero(counts).tolist()
+    lit = [level for level in levels if level]
+    if lit == [1, 255] and counts[1] > grey.size / 100:  # 255 then often means "ignore"
+        raise _several_classes(path, f"values {some(levels)}")
+    if not lit or lit[-1] > 127:
+        return grey > 127
+    if lit == [1] or levels == [0, lit[0]]:
+        return grey > 0
+    if 1 < len(lit) <= _FEW_LEVELS:
+        raise _several_classes(path, f"values {some(levels)}")
+    warn(f"Mask {path} has no value above 127, so it is read as having no glass.")
     return grey > 127
+
+
+def _from_colour(rgb: Array, path: Path, lossy: bool) -> Array:
+    """One colour on black. Blurred edges lie between the two; another class does not."""
+    strength = rgb.max(axis=2)
+    if _is_grey(rgb):
+        return _from_grey(strength, path)
+    strong = rgb[strength > strength.max() / 2].astype(np.uint32)
+    _, first, counts = np.unique(strong @ [65536, 256, 1], return_index=True, return_counts=True)
+    colour = strong[first[counts.argmax()]].astype(np.float32)
+    share = rgb @ colour / (colour @ colour)
+    stray = np.abs(rgb - share[..., None] * colour).max(axis=2)
+    other = (stray > min(_OTHER_COLOUR, colour.max() / 3)).astype(np.uint8)
+    if lossy:  # colours bleed along an edge
+        other = cv2.erode(other, np.ones((3, 3), np.uint8))
+    if other.any():
+        second = rgb[other > 0][0].tolist()
+        raise _several_classes(path, f"colours {colour.astype(int).tolist()} and {second}")
+    return np.asarray(share > 0.5)
+
+
+def _eight_bits(values: Array, path: Path) -> Array:
+    if not (values.min() >= 0 and values.max() <= 65535):
+        raise MdnbError(f"Mask {path} holds values outside 0..65535. Save glass as white on black.")
+    if values.dtype.kind == "f" and values.max() <= 1:
+        values = values * 255
+    elif values.max() > 255:
+        values = values / 257
+    return np.asarray(np.rint(values), np.uint8)
+
+
+def _from_picture(image: Image.Image, path: Path) -> Array:
+    if image.mode[0] in "IF":
+        return _from_grey(_eight_bits(np.asarray(image), path), path)
+    if image.mode in ("1", "L") and not image.has_transparency_data:
+        return _from_grey(np.asarray(image.convert("L")), path)
+    rgba = np.asarray(image.convert("RGBA"))
+    rgb, painted = rgba[..., :3], rgba[..., 3] > rgba[..., 3].max() / 2
+    if not painted.any():
+        return painted
+    if not painted.all():
+        colours = np.unique(rgb[painted].astype(np.uint32) @ [65536, 256, 1])
+        cut_out = len(colours) > _FEW_COLOURS and not _is_grey(rgb[painted])
+        if len(colours) == 1 or cut_out:
+            return painted
+        rgb = rgb * painted[..., None]
+    return _from_colour(rgb, path, lossy=image.format in ("JPEG", "MPO", "WEBP"))
+
+
+def read_mask(path: Path, size: tuple[int, int] | None) -> Array:
+    """True where there is glass. `size` is the image's width and height, or None for any."""
+    with opened(path) as file:
+        if size and file.size != size:
+            raise MdnbError(f"Mask {path} is {file.size} pixels, but its image is {size}.")
+        return _from_picture(file, path)

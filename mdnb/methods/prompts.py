@@ -13,7 +13,7 @@ from PIL import Image
 
 from mdnb.core.arrays import Array
 from mdnb.core.errors import MdnbError, unknown
-from mdnb.io.usercode import UserFunction, names_function
+from mdnb.io.usercode import UserFunction, names_function, repeatable
 
 LAPLACIAN = np.array([[0, 1, 0], [1, -4, 1], [0, 1, 0]], np.float32)
 _EIGHT_NEIGHBOURS = np.array([[-1, -1, -1], [-1, 8, -1], [-1, -1, -1]], np.float32)
@@ -144,11 +144,12 @@ def resolve_prompt(spec: PromptSpec) -> Prompt:
         return spec
     if callable(spec):
         name = getattr(spec, "__name__", "custom")
-        return Prompt(f"my-{name}" if name in PROMPTS else name, None, spec)
+        return Prompt(f"my-{name}" if name in PROMPTS else name, None, repeatable(spec))
     if names_function(spec):
         user = UserFunction.read(spec)
         load = functools.cache(user.load)
-        return Prompt(user.name, user.identity, lambda image: load()(image))
+        # Loading is inside the turn too, or two threads would each load the file.
+        return Prompt(user.name, user.identity, repeatable(lambda image: load()(image)))
     name, _, text = spec.partition(":")
     if name not in PROMPTS:
         raise unknown("prompt", name, PROMPTS, ", or file.py:function")

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 from mdnb.core.depthmap import Kind
 from mdnb.core.errors import MdnbError, ModelError, unknown
 from mdnb.io.usercode import UserFunction, names_function
-from mdnb.models import checkpoints
+from mdnb.models import callables, checkpoints
 from mdnb.models.base import Model
 from mdnb.models.catalog import CATALOG, MAKERS, Entry, needs
 from mdnb.models.saved import SavedMaps
@@ -108,7 +109,26 @@ def _from_text(spec: str, larger: str | None, trusted: bool) -> Model:
 
 
 def saved_maps(name: str, maps: SavedMaps, larger: str | None) -> Model:
-    return Model(name, _kind(name, None, None, larger), {"source": "saved maps"}, saved=maps)
+    # `reader` goes up when the same file comes to be read as another map.
+    identity = {"source": "saved maps", "reader": 2}
+    return Model(name, _kind(name, None, None, larger), identity, saved=maps)
+
+
+def _from_callable(function: Callable[..., Any], larger: str | None, name: str | None) -> Model:
+    label = name or getattr(function, "__name__", type(function).__name__).strip("<>")
+    # A partial equals only itself, whatever `==` means for the user's object.
+    arguments = {"function": partial(function)}
+    return Model(label, _kind(label, None, None, larger), None, "function", arguments)
+
+
+def _versioned(found: Model, version: str, named: bool) -> Model:
+    if found.identity:
+        return replace(found, identity=found.identity | {"version": version})
+    stated = {"source": found.name, "version": version}
+    if named:
+        return replace(found, identity=stated)
+    identity = stated | {"callable": callables.fingerprint(found.arguments["function"])}
+    return replace(found, identity=identity, former_identity=stated)
 
 
 def model(
@@ -127,8 +147,9 @@ def model(
         larger: What larger values mean, where the model does not say: `nearer`, `farther`, or
             `metres` (farther, and proportional to distance).
         name: What tables and plots call the model.
-        version: Stores a callable's results under its name and this text. Without it, a callable
-            is run afresh each time, because mdnb cannot see when it changes.
+        version: Results are stored under this text too, so a new one runs any model again. A
+            callable without it is run afresh each time. One with it is known by its `name` or,
+            if none is given, by its code and the values that it holds.
         trust_remote_code: Allows a checkpoint to run the code that comes with it.
     """
     if larger and larger not in DIRECTIONS:
@@ -138,11 +159,9 @@ def model(
     elif isinstance(spec, str | os.PathLike):
         found = _from_text(os.fspath(spec), larger, trust_remote_code)
     elif callable(spec):
-        label = name or getattr(spec, "__name__", type(spec).__name__).strip("<>")
-        identity = {"source": label, "version": version} if version else None
-        found = Model(
-            label, _kind(label, None, None, larger), identity, "function", {"function": spec}
-        )
+        found = _from_callable(spec, larger, name)
     else:
         raise MdnbError(f"A model is a name, a path or a callable, not {spec!r}.")
-    return replace(found, name=name) if name else found
+    if name:
+        found = replace(found, name=name)
+    return _versioned(found, version, named=bool(name)) if version else found

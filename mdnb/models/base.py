@@ -42,6 +42,8 @@ class Model:
     arguments: dict[str, Any] = field(default_factory=dict, repr=False)
     batches: bool = False
     saved: "SavedMaps | None" = field(default=None, repr=False)
+    # What mdnb 1.0 stored an unnamed callable's results under, before it told callables apart.
+    former_identity: dict[str, Any] | None = field(default=None, repr=False)
 
     def load(self, runtime: Runtime) -> Predictor:
         module = importlib.import_module(f"mdnb.models.{self.adapter}")

@@ -109,6 +109,11 @@ def read_kind(name: str, config: dict[str, Any]) -> Kind | None:
     model_type, classes = config.get("model_type", ""), config.get("architectures") or []
     if model_type == "chmv2":
         raise MdnbError(f"{name} predicts tree canopy height, not distance from the camera.")
+    if model_type == "prompt_depth_anything":
+        raise MdnbError(
+            f"{name} is Prompt Depth Anything, whose output cannot be read as depth without a "
+            "LiDAR prompt for each image. Give it one in a function of your own, or save its maps."
+        )
     remote = "AutoModelForDepthEstimation" in config.get("auto_map", {})
     if classes and not remote and not any("DepthEstimation" in each for each in classes):
         raise MdnbError(f"{name} is a {classes[0]}; it does not predict distance from the camera.")

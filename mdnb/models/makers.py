@@ -1,13 +1,30 @@
 """UniDepth-v2 and UniK3D, through their makers' packages."""
 
 import importlib
+import re
 from typing import Any
 
 from mdnb.core.arrays import Array
-from mdnb.core.errors import MdnbError
+from mdnb.core.errors import MdnbError, some
 from mdnb.models.base import Predictor, Runtime
 from mdnb.models.catalog import MAKERS
 from mdnb.models.devices import choose_device, torch
+
+
+def _with_all_weights(model_class: Any, source: str, revision: str) -> Any:
+    """The hub's mixin leaves missing weights random and says nothing, unless it is `strict`."""
+    try:
+        return model_class.from_pretrained(source, revision=revision, strict=True)
+    except RuntimeError as error:
+        if missing := re.search(r"Missing key\(s\) in state_dict: (.*)", str(error)):
+            names = some(re.findall(r'"(.+?)"', missing[1]), 3)
+            raise MdnbError(
+                f"its checkpoint lacks weights for {names}; "
+                "install the version of its makers' package that fits it"
+            ) from error
+        if "Unexpected key(s)" not in str(error):
+            raise
+    return model_class.from_pretrained(source, revision=revision)  # spare weights do no harm
 
 
 def load(runtime: Runtime, source: str, revision: str) -> Predictor:
@@ -15,7 +32,7 @@ def load(runtime: Runtime, source: str, revision: str) -> Predictor:
         raise MdnbError("its makers' code chooses the precision; leave --precision out")
     package, class_name, _ = MAKERS[source]
     model_class = getattr(importlib.import_module(f"{package}.models"), class_name)
-    network = model_class.from_pretrained(source, revision=revision)
+    network = _with_all_weights(model_class, source, revision)
     network = network.to(choose_device(runtime.device)).eval()
 
     def predict(image: Array) -> Any:

@@ -1,20 +1,46 @@
 """Maps that were computed elsewhere, as a model."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from mdnb.core.depthmap import DepthMap, Kind, checked_map
-from mdnb.core.errors import MdnbError, ModelError
+from mdnb.core.errors import MdnbError, ModelError, warn
+from mdnb.core.mapchecks import STRETCHED, looks_transposed
 from mdnb.io.files import slug
 from mdnb.io.maps import read_values
 from mdnb.io.stems import FilesByStem, Named
+
+_KITTI_CROP = (352, 1216)
+
+
+def _is_whole_kitti_frame(size: tuple[int, int]) -> bool:
+    """KITTI's cameras give between 1224x370 and 1242x376 pixels."""
+    return 1224 <= size[0] <= 1242 and 370 <= size[1] <= 376
+
+
+class _MapFolder(FilesByStem):
+    def files(self, samples: Sequence[Named]) -> list[Path]:
+        """The crop is said here, which every run passes, and not only where a map is first read."""
+        files = super().files(samples)
+        frames = [f for f, s in zip(files, samples, strict=True) if _is_whole_kitti_frame(s.size)]
+        with contextlib.suppress(MdnbError):  # reading it for its scores names a bad file
+            if frames and read_values(frames[0]).squeeze().shape == _KITTI_CROP:
+                warn(
+                    f"The maps in {self.location} are placed in KITTI's 1216x352 crop, which holds "
+                    "all that --crop eigen and garg score. --crop none also scores the pixels "
+                    "outside it, which were not predicted and only repeat the map's edge."
+                )
+        return files
 
 
 class SavedMaps:
     """One folder of maps for each prompt."""
 
     def __init__(self, folders: Mapping[str, str | Path]) -> None:
-        self._folders = {slug(prompt): FilesByStem(at, "maps") for prompt, at in folders.items()}
+        self._folders = {slug(prompt): _MapFolder(at, "maps") for prompt, at in folders.items()}
 
     @classmethod
     def under(cls, root: Path) -> "SavedMaps":
@@ -36,6 +62,22 @@ class SavedMaps:
 def read_saved(path: Path, kind: Kind, size: tuple[int, int]) -> tuple[DepthMap, bool]:
     """The map of an image of `size`, and whether its file has only 8 bits."""
     values = read_values(path)
-    # 480 rows by 640 is what the default resize rule gives, even for a portrait image.
-    shown = None if values.shape == (480, 640) else size[::-1]
+    shape, (width, height) = values.squeeze().shape, size
+    shown: tuple[int, int] | None = (height, width)
+    if shape == _KITTI_CROP and _is_whole_kitti_frame(size):
+        left = (width - shape[1]) // 2
+        margins = (height - shape[0], 0), (left, width - shape[1] - left)
+        return checked_map(np.pad(values.squeeze(), margins, "edge"), kind), values.itemsize == 1
+    if shape == STRETCHED:
+        shown = None
+    elif len(shape) == 2 and values.size and shape != (width, height):
+        if width > height and looks_transposed(shape, STRETCHED):
+            raise MdnbError(f"the map has shape {shape}, a transpose of the image's {shown}")
+        # Exported pictures are 640x480, so a portrait image may rightly have a 4:3 map.
+        if looks_transposed(shape, STRETCHED[::-1]) and looks_transposed(shape, (height, width)):
+            warn(
+                f"A map of shape {shape} is stretched over an image of shape {shown}. That is "
+                "right if it was made from an exported picture, and wrong if it is transposed."
+            )
+            shown = None
     return checked_map(values, kind, shown), values.itemsize == 1

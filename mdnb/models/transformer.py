@@ -74,6 +74,9 @@ class TransformersPredictor:
     def __call__(self, images: list[Array]) -> list[Any]:
         outputs = self.forward(images)
         outputs.predicted_depth = outputs.predicted_depth.float()
+        # These networks never mark sky, so infinity or NaN can only be an overflow.
+        if self._runtime.precision == "float16" and not outputs.predicted_depth.isfinite().all():
+            raise MdnbError("it overflowed half precision; use --precision bfloat16 or float32")
         # ZoeDepth needs the size to crop its padding, and Depth Pro to give metres. Other maps
         # stay at the network's size, as in the paper's code.
         sized = self.network.config.model_type in ("zoedepth", "depth_pro")

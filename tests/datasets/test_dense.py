@@ -1,4 +1,5 @@
 import json
+import re
 import tarfile
 
 import numpy as np
@@ -116,3 +117,48 @@ def test_alignment_is_least_squares_whatever_the_scale(seed, scale, shift):
     np.testing.assert_allclose(
         dense.aligned(prediction, truth, truth > 0, "depth", (0.001, 80)), expected
     )
+
+
+@pytest.mark.parametrize("size", [(1242, 375), (1224, 370), (1241, 376)])
+def test_a_map_of_kittis_crop_is_placed_in_it(size, tmp_path):
+    metres = np.random.default_rng(0).integers(8, 600, size[::-1]) / 8
+    save(tmp_path / "d/rgb/0.png", texture(0, size))
+    save(tmp_path / "d/depth/0.png", (metres * 256).astype(np.uint16))
+    left = (size[0] - 1216) // 2
+    save(tmp_path / "m/rgb/0.npy", metres[-352:, left : left + 1216])
+    for crop in ("eigen", "garg", "none"):  # the last two reuse what the first has stored
+        with pytest.warns(mdnb.MdnbWarning, match="--crop none also scores the pixels outside"):
+            table = mdnb.evaluate("maps:m#metres", "kitti:d", prompts="rgb", crop=crop)
+        assert (value(table, "absrel") < 1e-6) == (crop != "none")
+
+
+@pytest.mark.parametrize(("suffix", "dtype"), [(".png", np.uint16), (".npy", np.float32)])
+def test_another_scale_is_refused_until_it_is_stated(suffix, dtype, tmp_path):
+    metres = np.tile(np.arange(1, 65) / 8, (48, 1))
+    save(tmp_path / "d/rgb/0.png", texture())
+    save(tmp_path / f"d/depth/0{suffix}", (metres * 8000).astype(dtype))
+    with pytest.raises(MdnbError, match=r"Most depth is out of range.*nyu:PATH#8000"):
+        load_dataset("nyu:d")
+    right = load_dataset("nyu:d#8000")
+    np.testing.assert_array_equal(right.samples[0].depth.read((64, 48)), metres)
+    assert (right.name, right.notes) == ("nyu", [])
+    assert "out of range: 86%" in load_dataset("nyu:d#1000").notes[0]  # 55 of 64 columns
+    for spec in ("nyu:d#0", "eth3d:d#1000"):
+        with pytest.raises(MdnbError, match="take a scale"):
+            load_dataset(spec)
+
+
+def test_a_folder_keeps_its_own_hash_sign(tmp_path):
+    spec, *_ = write_layout(tmp_path / "take#2", "nyu")
+    assert load_dataset(spec).samples[0].depth.protocol.per_metre == 1000
+
+
+def test_frames_without_depth_are_counted_and_named(tmp_path):
+    spec, *_ = write_layout(tmp_path / "k", "kitti")
+    image, depth, size, _ = LAYOUTS["kitti"]
+    for frame in ("70", "71"):
+        save(tmp_path / "k" / image.replace("69", frame), texture(0, size))
+    save(tmp_path / "k" / depth.replace("69", "71"), np.zeros(size[::-1], np.uint16))
+    absent, blank = load_dataset(spec).notes
+    assert re.match(r"1 of 3 frames have no depth.*0000000070", absent)
+    assert re.match(r"1 of 2 frames have no valid depth.*0000000071", blank)

@@ -1,5 +1,6 @@
 import struct
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +9,10 @@ from PIL import Image
 
 import mdnb
 from mdnb import MdnbError
+from mdnb.io.fingerprints import Fingerprints
 from mdnb.io.images import read_image
+from mdnb.io.maps import read_values
+from mdnb.io.masks import read_mask
 
 COLOUR = texture() // 128 * 255  # eight colours, which every mode below holds exactly
 GREY = texture()[..., 0]
@@ -132,3 +136,21 @@ def test_a_bad_image_is_named_and_finished_work_is_kept(evaluate, damage, tmp_pa
     file.write_bytes(whole)
     evaluate(model.spec, dataset)
     assert model.passes == 12
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize(
+    ("name", "options"), [("a.png", {}), ("a.tif", {}), ("a.tif", {"compression": "tiff_lzw"})]
+)
+def test_every_orientation_has_one_stored_and_one_upright_frame(orientation, name, options):
+    exif, file = Image.Exif(), Path(name)
+    exif[0x0112] = orientation
+    Image.fromarray(GREY).save(file, exif=exif, **options)
+    upright = [GREY, GREY[:, ::-1], GREY[::-1, ::-1], GREY[::-1]]
+    upright += [GREY.T, GREY.T[:, ::-1], GREY.T[::-1, ::-1], GREY.T[::-1]]
+    np.testing.assert_array_equal(read_image(file, upright=True)[..., 0], upright[orientation - 1])
+    np.testing.assert_array_equal(read_image(file)[..., 0], GREY)
+    np.testing.assert_array_equal(read_values(file), GREY)
+    np.testing.assert_array_equal(read_mask(file, (64, 48)), GREY > 127)
+    fingerprints = Fingerprints(Path())
+    assert (fingerprints.size(file), fingerprints.turned(file)) == ((64, 48), orientation > 1)

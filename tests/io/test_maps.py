@@ -1,5 +1,7 @@
 import json
 import pickle
+import re
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -10,7 +12,8 @@ from hypothesis import strategies as st
 
 import mdnb
 from mdnb import MdnbError, MdnbWarning
-from mdnb.core.depthmap import DepthMap
+from mdnb.core.depthmap import DepthMap, checked_map
+from mdnb.models.saved import read_saved
 
 
 def test_direction_is_only_a_sign(evaluate, dataset, tmp_path):
@@ -133,3 +136,79 @@ def test_reading_points_equals_resizing_the_whole_map(sides, seed):
     points = rng.integers(size, size=(20, 2, 2))
     expected = cv2.resize(values, size)[points[..., 1], points[..., 0]]
     np.testing.assert_allclose(DepthMap(values, "depth").at(points, size), expected, atol=1e-5)
+
+
+def saved(values, size, kind="depth"):
+    return read_saved(save(Path("map.npy"), values), kind, size)[0].values
+
+
+@pytest.mark.parametrize(
+    ("size", "shape"),
+    [
+        ((100, 60), (100, 60)),
+        ((100, 60), (50, 30)),
+        ((60, 100), (30, 50)),
+        ((640, 480), (518, 392)),
+        ((1920, 1080), (640, 480)),
+    ],
+)
+def test_a_transposed_map_of_any_size_is_refused(size, shape):
+    both = re.escape(str(shape)) + ".*" + re.escape(str(size[::-1]))
+    with pytest.raises(MdnbError, match=both):
+        saved(np.ones(shape), size)
+
+
+def test_a_function_cannot_return_a_small_transposed_map(dataset, tmp_path):
+    with pytest.raises(MdnbError, match=r"\(320, 240\).*\(480, 640\)"):
+        mdnb.evaluate(Function(tmp_path / "m.py", "pixels[::2, ::2, 0].T").spec, dataset)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("shape", [(384, 384), (480, 640), (1, 480, 640), (518, 518)])
+@pytest.mark.parametrize("size", [(100, 60), (48, 64), (1242, 375), (500, 510)])
+def test_a_stretched_map_is_fine(size, shape):
+    assert saved(np.ones(shape), size).shape == shape[-2:]
+    assert checked_map(np.ones(shape), "depth", size[::-1]).values.shape == shape[-2:]
+
+
+def test_a_portrait_image_may_have_the_map_of_its_exported_picture():
+    with pytest.warns(MdnbWarning, match=r"\(392, 518\).*\(64, 48\)"):
+        saved(np.ones((392, 518)), (48, 64))
+
+
+@pytest.mark.filterwarnings("ignore:overflow encountered")
+@pytest.mark.parametrize("kind", ["disparity", "depth", "metres"])
+@pytest.mark.parametrize("stored_as", [np.float16, np.float32])
+def test_an_overflow_of_half_precision_is_refused(kind, stored_as):
+    with pytest.raises(MdnbError, match="overflowed half precision"):
+        saved((RAMP * 2000).astype(np.float16).astype(stored_as), (64, 48), kind)
+
+
+@pytest.mark.parametrize(
+    ("values", "kind"),
+    [
+        (np.where(RAMP > 50, np.inf, RAMP), "disparity"),
+        (np.where(RAMP > 2, np.inf, RAMP), "metres"),
+        (np.where(RAMP > 20, np.inf, RAMP).astype(np.float16), "metres"),
+    ],
+)
+def test_infinity_where_no_sky_is_gets_a_warning(values, kind):
+    with pytest.warns(MdnbWarning, match="overflow of half precision"):
+        checked_map(values, kind)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("kind", "dtype", "top"),
+    [
+        ("disparity", "f4", 1),
+        ("disparity", "f4", 60000),
+        ("depth", "f4", 60000),
+        ("metres", "f2", 80),
+    ],
+)
+def test_true_sky_passes_in_silence(kind, dtype, top):
+    ground = np.linspace(0.1, 1, 48)[:: 1 if kind == "disparity" else -1, None] + 0 * RAMP
+    values = (top * ground).astype(dtype)
+    values[:20] = np.inf
+    np.testing.assert_array_equal(checked_map(values, kind).values, values)

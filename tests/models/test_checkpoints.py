@@ -1,4 +1,6 @@
 import json
+import sys
+import types
 from functools import partial
 
 import diffusers
@@ -8,6 +10,7 @@ import tiny
 import torch
 import transformers
 from helpers import assert_same_scores, save, texture, value
+from huggingface_hub import PyTorchModelHubMixin
 from PIL import Image
 from safetensors.torch import load_file, save_file
 
@@ -15,8 +18,9 @@ import mdnb
 from mdnb import MdnbError
 from mdnb.engine.features import cka, compare_features
 from mdnb.engine.options import RunOptions
-from mdnb.models import resident, tuning
+from mdnb.models import makers, resident, tuning
 from mdnb.models.base import Runtime
+from mdnb.models.catalog import MAKERS
 from mdnb.models.transformer import TransformersPredictor
 from mdnb.segmenters import glass_ids
 
@@ -193,3 +197,32 @@ def test_a_segmenter_gives_the_masks(brightness, tmp_path):
     area = 100 * mdnb.datasets.load_dataset("glassrooms").samples[0].glass().mean()
     assert value(table, "mask_iou", "mask-predicted") == pytest.approx(area)
     assert glass_ids({"0": "bookcase", "1": "screen", "2": "case", "3": "screen door"}) == [2, 3]
+
+
+def test_a_network_that_overflows_half_precision_is_refused(dataset, tmp_path):
+    folder = tiny.depth_anything(tmp_path / "net")
+    huge = {"head.conv3.bias": torch.tensor([70_000.0])}
+    rewrite_weights(folder, lambda weights: weights | huge)
+    with pytest.raises(MdnbError, match="overflowed half precision"):
+        mdnb.evaluate(folder, dataset, limit=1, precision="float16", device="cpu")
+
+
+@pytest.mark.parametrize("stored", [("weight", "bias"), ("weight", "bias", "spare"), ("weight",)])
+def test_a_makers_checkpoint_must_hold_every_weight(stored, tmp_path, monkeypatch):
+    class UniK3D(torch.nn.Module, PyTorchModelHubMixin):
+        def __init__(self):
+            super().__init__()
+            self.weight, self.bias = (torch.nn.Parameter(torch.zeros(1)) for _ in range(2))
+
+        def infer(self, rgb):
+            return {"depth": rgb[0] * self.weight + self.bias}
+
+    save_file({name: torch.tensor([2.0]) for name in stored}, tmp_path / "model.safetensors")
+    monkeypatch.setitem(sys.modules, "unik3d.models", types.SimpleNamespace(UniK3D=UniK3D))
+    monkeypatch.setitem(MAKERS, str(tmp_path), ("unik3d", "UniK3D", ""))
+    load = partial(makers.load, Runtime("cpu"), str(tmp_path), "main")
+    if "bias" in stored:
+        np.testing.assert_array_equal(load()([texture()])[0].detach(), texture()[..., 0] * 2.0 + 2)
+    else:
+        with pytest.raises(MdnbError, match="lacks weights for bias"):
+            load()

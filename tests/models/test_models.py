@@ -47,7 +47,7 @@ def test_a_mistake_is_named(evaluate, brightness, dataset, spec, message):
         ({"architectures": ["ViTForImageClassification"]}, "does not predict distance"),
         ({"_class_name": "MarigoldNormalsPipeline"}, "not a depth model"),
         ({"model_type": "dpt"}, "direction of Metric-Zoe cannot be read"),
-        ({"model_type": "prompt_depth_anything"}, "cannot be read"),
+        ({"model_type": "prompt_depth_anything"}, "without a LiDAR prompt"),
     ],
 )
 def test_a_checkpoint_is_judged_by_its_config_and_not_its_name(tmp_path, config, message):
@@ -127,7 +127,7 @@ def test_the_makers_models_get_bytes_and_give_z(name, tmp_path, monkeypatch):
     (tmp_path / package).mkdir()
     (tmp_path / package / "models.py").write_text(
         f"import torch\nclass {class_name}(torch.nn.Module):\n"
-        "    from_pretrained = classmethod(lambda cls, source, revision: cls())\n"
+        "    from_pretrained = classmethod(lambda cls, source, **options: cls())\n"
         "    def infer(self, rgb):\n"
         "        return {'depth': rgb[None, :1].float(), 'radius': None}\n"
     )
