@@ -12,13 +12,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-import mdnb
+import mdnb.notebook as nb
 from mdnb.datasets import load_dataset
-from mdnb.engine.run import measure
-from mdnb.methods.labelfree import Settings
-from mdnb.scores.labelfree import label_free
 
-GRID = (0.001, 0.01, 0.03), (0.02, 0.05, 0.1), (0, 0.2, 0.4, 0.6, 0.8)
+GRID = {
+    "tolerance": (0.001, 0.01, 0.03),
+    "threshold": (0.02, 0.05, 0.1),
+    "bridge": (0, 0.2, 0.4, 0.6, 0.8),
+}
 
 scenes = load_dataset(sys.argv[1])
 with tempfile.TemporaryDirectory() as folder:
@@ -27,19 +28,21 @@ with tempfile.TemporaryDirectory() as folder:
             Path(folder, prompt).mkdir(exist_ok=True)
             metres = layer.read(sample.size)
             np.save(Path(folder, prompt, sample.name), np.where(metres > 0, metres, np.inf))
-    models = map(mdnb.model, ["dpt", "zoedepth", f"oracle=maps:{folder}#metres"])
-    run = measure(list(models), scenes, sketches=True)
+    study = nb.Study({"models": ["dpt", "zoedepth", f"oracle=maps:{folder}#metres"]})
+    grid = [dict(zip(GRID, values, strict=True)) for values in itertools.product(*GRID.values())]
+    methods = [nb.label_free(str(number), **settings) for number, settings in enumerate(grid)]
+    scores = study.measure(nb.Need(methods, scenes, twins=False)).table.query("subset == 'overall'")
 
 rows = []
-for settings in itertools.starmap(Settings, itertools.product(*GRID)):
-    pairs, images = label_free(run, settings)
-    ml_sra, iou = (
-        pairs.groupby("model")["ml_sra"].mean(),
-        images.groupby("model")["mask_iou"].mean(),
+for number, settings in enumerate(grid):
+    own = scores[scores["prompt"] == str(number)].pivot(
+        index="model", columns="metric", values="value"
     )
-    real = {"ml_sra": ml_sra.drop("oracle").mean(), "iou": iou.drop("oracle").mean()}
-    oracle = {"oracle_ml_sra": ml_sra["oracle"], "oracle_iou": iou["oracle"]}
-    rows.append(vars(settings) | real | oracle)
+    real, oracle = own.drop("oracle").mean(), own.loc["oracle"]
+    found = {"ml_sra": real["ml_sra"], "iou": real["mask_iou"]}
+    rows.append(
+        settings | found | {"oracle_ml_sra": oracle["ml_sra"], "oracle_iou": oracle["mask_iou"]}
+    )
 
 # The true layers must be sorted perfectly. Among those settings, the best sum of both scores wins.
 table = pd.DataFrame(rows).query("oracle_ml_sra == 100").eval("total = ml_sra + iou")

@@ -77,7 +77,7 @@ def steady_seconds(finished):
 def stored(home):
     """When each pass was written, and its values at the points."""
     finished, values = [], {}
-    for file in home.glob("results/*/*/*.json"):
+    for file in (*home.glob("results/*/rgb-*/*.json"), *home.glob("results/*/lvp-*/*.json")):
         record = json.loads(file.read_text())
         (points,) = (v for key, v in record["readouts"].items() if key.startswith("points"))
         values[f"{record['prompt']['source']} {record['image']}"] = np.array(points)

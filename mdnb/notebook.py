@@ -88,5 +88,6 @@ def play(frames: Iterable[tuple[Array, Sequence[DepthMap]]], caption: str) -> No
         write_video(clip, depth_streams(frames, 320), Fraction(4))
         source = f"data:video/mp4;base64,{base64.b64encode(clip.read_bytes()).decode()}"
     caption = html.escape(caption)
-    video = f'<video controls loop muted playsinline width="100%" aria-label="{caption}" src="{source}">'
-    display(HTML(f"<figure>{video}</video><figcaption>{caption}</figcaption></figure>"))
+    video = f'<video controls loop muted playsinline width="100%" aria-label="{caption}"'
+    video += f' src="{source}"></video>'
+    display(HTML(f"<figure>{video}<figcaption>{caption}</figcaption></figure>"))

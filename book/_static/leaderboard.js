@@ -1,11 +1,13 @@
 "use strict";
 
 function mdnbLeaderboard(table, columns, entries) {
-  function addScore(row, [value, low, high]) {
+  function addScore(row, [value, low, high, blind]) {
     const cell = Object.assign(row.insertCell(), { textContent: value?.toFixed(1) ?? "" });
     if (low === null) return;
     const interval = cell.appendChild(document.createElement("small"));
     interval.textContent = `[${low.toFixed(1)}, ${high.toFixed(1)}]`;
+    const baseline = cell.appendChild(document.createElement("small"));
+    Object.assign(baseline, { className: "blind", textContent: `blind ${blind.toFixed(1)}` });
   }
 
   const head = table.createTHead().insertRow();

@@ -60,10 +60,9 @@ def _plan(
         if name == "main" and not need.features:
             names = [models[spec].name for spec in specs]
             if absent := [each for each in names if each not in run.models | failures]:
-                warn(
-                    f"{page.name}: {', '.join(absent)} lacks the maps for this chapter; {_EXPORT}."
-                )
-                page.remark += f" {markdown_text(', '.join(absent))} lacks the maps for this chapter; {_EXPORT}."
+                lack = f"{', '.join(absent)} lacks the maps for this chapter"
+                warn(f"{page.name}: {lack}; {_EXPORT}.")
+                page.remark += f" {markdown_text(lack)}; {_EXPORT}."
             specs = [spec for spec in specs if models[spec].name in run.models]
     page.parameters["models"] = specs
 

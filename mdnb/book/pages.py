@@ -130,7 +130,8 @@ def _route(datasets: dict[str, Dataset], pages: Sequence[Page]) -> None:
             raise MdnbError(f"No chosen chapter can use {spec}. It lacks: {wants}.")
         if dataset.name in _PHOTOS_OF_GDD:
             warn(
-                "This book shows GDD's photos. Their terms are non-commercial, and forbid publishing it."
+                "This book shows GDD's photos. "
+                "Their terms are non-commercial, and forbid publishing it."
             )
     for page, study in studies:
         usable = [spec for spec, dataset in datasets.items() if study.accepts(dataset)]

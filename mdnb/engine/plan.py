@@ -70,7 +70,7 @@ class Plan:
         self.passes: dict[str, Pass] = {}
         self._store, self._scratch = Store(), scratch
         self._identity = model.identity or {"source": model.name, "run": uuid.uuid4().hex}
-        former = getattr(model, "former_identity", None)
+        former = model.former_identity
         if former and self._store.inherits(former, self._identity):
             self._identity = former
 

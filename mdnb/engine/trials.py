@@ -100,7 +100,9 @@ def read_trials(run: Run, model: Model, jobs: Sequence[Job]) -> dict[Job, list[A
     prompts = {method: [prompt.name for prompt in prompts_of([method])] for method, _ in jobs}
     folder = shelf(_settings(run.ticket(model, "rgb", run.dataset.samples[0]).source.settings))
     found: dict[Job, list[Any]] = {job: [] for job in jobs}
-    for sample in tqdm(run.dataset.samples, f"Scoring {model.name}", unit="image", delay=5):
+    for sample in tqdm(
+        run.dataset.samples, f"Scoring {model.name}", unit="image", delay=5, mininterval=5
+    ):
         record = _Record(run, model, sample)
         keys = {
             (method, readout): record.key(method, readout, prompts[method])

@@ -4,6 +4,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from mdnb.datasets.sample import LABELS
+from mdnb.methods import METHODS
 from mdnb.report.formats import with_interval
 from mdnb.scores.intervals import difference, summarise
 from mdnb.scores.results import Results
@@ -87,6 +89,9 @@ def verdict(results: Results, model: str, method: str) -> str:
     if not ahead:
         return "Without labelled pairs, there is no verdict."
     evidence = f"its ML-SRA leads by {ahead}"
+    if method in METHODS and (peeks := METHODS[method].peeks):
+        read = " and ".join(LABELS[label] for label in peeks)
+        return f"It reads the true {read}, so it is no test of seeing glass: {evidence}."
     twins = lead(results, model, method, "due_to_glass")
     if not twins:
         return f"{_ANSWERS['no twins' if ahead.clear else 'neither']}: {evidence}."

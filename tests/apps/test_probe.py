@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from helpers import Function, save, texture
 
-from mdnb import MdnbError
+from mdnb import MdnbError, MdnbWarning
 from mdnb.apps.pointcloud import point_cloud
 from mdnb.apps.video import SteadyColours, write_video
 from mdnb.core.depthmap import DepthMap
@@ -83,3 +83,18 @@ def test_a_wall_keeps_its_colour_when_something_near_comes_into_view():
     steady = SteadyColours()
     before, after = (steady(DepthMap(m, "disparity")) for m in (wall, 5 * intruded + 3))
     assert abs(after - before)[12:].max() < 0.03  # on its own scale it would move by 0.67
+
+
+@pytest.mark.parametrize(
+    "command", ["probe p.png", "probe clip.mp4", "generate p.png --conditions-only"]
+)
+def test_a_constant_map_gets_a_warning(cli, tmp_path, command):
+    save(tmp_path / "p.png", texture())
+    write_video(tmp_path / "clip.mp4", [texture()] * 2, Fraction(30))
+    with pytest.warns(MdnbWarning, match="gave a constant map"):
+        cli(
+            *command.split(),
+            "--model",
+            Function(tmp_path / "m.py", "np.ones((9, 9))").spec,
+            "--out=o",
+        )

@@ -6,13 +6,15 @@ import sys
 import nbformat
 import numpy as np
 import pytest
-from helpers import ROOT, annotate, pair, save, texture
+from bs4 import BeautifulSoup
+from helpers import RAMP, ROOT, annotate, pair, save, texture
 
 import mdnb
+import mdnb.notebook
 from mdnb import MdnbError
 from mdnb.book import publishing
-from mdnb.book.chapters import CHAPTERS
 from mdnb.book.execution import execute
+from mdnb.book.pages import listed_chapters
 from mdnb.cli import make_parser
 
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
@@ -25,7 +27,7 @@ NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
         (["--set=generate=maybe"], "generate must be a bool"),
         (["--chapter=twin"], "Unknown chapter 'twin'"),
         (["--model=dtp"], "Unknown model 'dtp'"),
-        (["--chapter=preference", "--dataset=middlebury"], "No chosen chapter can use"),
+        (["--chapter=preference", "--dataset=middlebury"], "It lacks: pairs labelled in two"),
     ],
 )
 def test_a_mistake_stops_the_build_by_name(cli, flags, message):
@@ -37,8 +39,10 @@ def test_a_mistake_stops_the_build_by_name(cli, flags, message):
     ("name", "text", "message"), [("limt", "3", "'limt'"), ("options", "fast", "must be a dict")]
 )
 def test_plain_papermill_stops_on_a_bad_parameter(name, text, message):
-    notebook = ROOT / "notebooks/benchmark.ipynb"
-    command = [sys.executable, "-m", "papermill", notebook, "out.ipynb", "-p", name, text]
+    notebook = nbformat.read(ROOT / "notebooks/benchmark.ipynb", 4)
+    notebook.cells.insert(2, nbformat.v4.new_code_cell("added_above_the_check = 1"))
+    nbformat.write(notebook, "edited.ipynb")
+    command = [sys.executable, "-m", "papermill", "edited.ipynb", "out.ipynb", "-p", name, text]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode
     assert re.search(f"MdnbError: .*{message}", done.stderr)
@@ -50,7 +54,7 @@ def test_a_failing_chapter_is_named_and_the_book_stays(cli, tmp_path):
     publishing.publish(tmp_path / "html", tmp_path / "book")
     cli("notebooks", "--out=mine")
     notebook = nbformat.read("mine/benchmark.ipynb", 4)
-    notebook.cells[2].source = "1 / 0"
+    notebook.cells[3].source = "1 / 0"
     nbformat.write(notebook, "mine/benchmark.ipynb")
     cli("notebooks", "--out=mine")  # must not undo the edit
     with pytest.raises(MdnbError, match=r"(?s)benchmark failed in cell \d:.*1 / 0.*ZeroDivision"):
@@ -86,6 +90,46 @@ def test_a_book_on_the_papers_datasets(cli, brightness, tmp_path):
     assert "not like for like" in (tmp_path / "book/notebooks/your-model.html").read_text()
 
 
+def test_a_book_from_images_and_masks_alone(cli, brightness, tmp_path):
+    for number in range(2):
+        save(tmp_path / f"photos/image/{number}.jpg", texture(number))
+        save(tmp_path / f"photos/mask/{number}.png", 255 * (RAMP < 16).astype(np.uint8))
+    chapters = [
+        "benchmark",
+        "preference",
+        "modulation",
+        "masks",
+        "label-free",
+        "overview",
+        "explorer",
+    ]
+    flags = [f"--chapter={chapter}" for chapter in chapters]
+    cli("build", "--model", brightness.spec, "--dataset=photos", "--limit=2", *flags, "--out=book")
+
+    def outputs(chapter, selector=".cell_output"):
+        page = BeautifulSoup(
+            (tmp_path / f"book/notebooks/{chapter}.html").read_text(), "html.parser"
+        )
+        return " ".join(part.get_text() for part in page.select(selector))
+
+    assert "Glass covers 25% to 25%" in outputs("benchmark")
+    assert "everything is glass" in outputs("label-free")
+    assert "25.0 [25.0, 25.0]" in outputs("label-free")
+    for chapter in ("benchmark", "modulation", "masks", "label-free"):
+        assert "photos has no pairs labelled in two layers" in outputs(chapter)
+        assert not re.search(r"\bnan\b", outputs(chapter))
+    assert "It cannot use photos" in outputs("preference", ".note")
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_chapter_uses_the_documented_module_alone(path):
+    code = "\n".join(c.source for c in nbformat.read(path, 4).cells if c.cell_type == "code")
+    assert re.findall(r"^(?:from|import) mdnb.*", code, re.MULTILINE) == [
+        "import mdnb.notebook as nb"
+    ]
+    assert set(re.findall(r"\bnb\.(\w+)", code)) <= set(mdnb.notebook.__all__)
+
+
 def test_publishing_touches_only_its_own_files(tmp_path):
     html, out = tmp_path / "html", tmp_path / "out"
     for path in (html / "old.html", out / "thesis.tex"):
@@ -115,7 +159,7 @@ def test_kernels_use_this_interpreter(tmp_path, monkeypatch):
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_committed_notebooks_were_executed_and_are_clean(path):
     """nbval passes a notebook that was never executed."""
-    assert path.stem in CHAPTERS
+    assert path.stem in listed_chapters()
     cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
     assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
     for cell in cells:
@@ -145,4 +189,7 @@ def flags_of(parser):
 def test_the_manual_covers_exactly_the_public_interface():
     documented = set(re.findall(r"--[a-z-]+[a-z]", (ROOT / "book/cli.md").read_text()))
     assert documented == set(flags_of(make_parser())) - {"-h"}
-    assert sorted(re.findall(r":: mdnb\.(\w+)", (ROOT / "book/api.md").read_text())) == mdnb.__all__
+    page = (ROOT / "book/api.md").read_text()
+    assert sorted(re.findall(r":: mdnb\.(\w+)$", page, re.MULTILINE)) == sorted(
+        [*mdnb.__all__, "notebook"]
+    )

@@ -14,7 +14,7 @@ from bs4 import BeautifulSoup
 from helpers import MDNB, ROOT, Function, save
 from playwright.sync_api import expect, sync_playwright
 
-from mdnb.book.chapters import CHAPTERS
+from mdnb.book.pages import listed_chapters
 
 HOSTILE = '<script>alert(1)<b>"a_b_ *5%* $x$'
 NAMES = [HOSTILE, "neutral", "ramps"]
@@ -67,7 +67,7 @@ def article(path):
     return BeautifulSoup(path.read_text(), "html.parser").select_one("article.bd-article")
 
 
-@pytest.mark.parametrize("chapter", sorted(CHAPTERS.keys() - {"benchmark", "explorer"}))
+@pytest.mark.parametrize("chapter", sorted(set(listed_chapters()) - {"benchmark"}))
 def test_every_model_is_in_every_chapter_as_text(book, chapter):
     page = article(book / f"notebooks/{chapter}.html")
     text = " ".join(output.get_text() for output in page.select(".cell_output"))

@@ -1,13 +1,18 @@
 import errno
+import io
 import json
+import os
 import random
 import shutil
 import signal
 import subprocess
 import sys
 import time
+from datetime import datetime
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from helpers import (
     MDNB,
@@ -25,6 +30,8 @@ from helpers import (
 
 import mdnb
 from mdnb import MdnbError, MdnbWarning
+from mdnb.core.prediction import Prediction
+from mdnb.methods.base import Method
 
 
 def test_no_pass_is_repeated(cli, brightness, dataset):
@@ -84,6 +91,7 @@ def test_a_damaged_record_is_named_and_recomputed(evaluate, brightness, dataset,
 
 def test_a_damaged_sketch_is_recomputed(brightness, dataset, home):
     before = mdnb.evaluate(brightness.spec, dataset, controls=True)
+    shutil.rmtree(next(home.glob("results/*/methods-*")))  # so that the sketches are opened again
     next(home.glob("results/*/rgb*/*.png")).write_bytes(b"")
     with pytest.warns(MdnbWarning, match="lost or damaged"):
         assert_same_scores(mdnb.evaluate(brightness.spec, dataset, controls=True), before)
@@ -158,7 +166,7 @@ def test_two_runs_share_a_store(slow_run, home):
     command, _, expected = slow_run
     runs = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(2)]
     assert [run.communicate()[0] for run in runs] == [expected] * 2
-    assert len([json.loads(f.read_text()) for f in home.glob("results/*/*/*.json")]) == 120
+    assert len([json.loads(f.read_text()) for f in home.glob("results/*/[rl]*/*.json")]) == 120
 
 
 def test_stored_results_need_neither_torch_nor_the_hub():
@@ -175,21 +183,53 @@ def test_help_imports_nothing_heavy():
     assert b"numpy" not in done.stderr
 
 
-@pytest.mark.filterwarnings("error:.*damaged")
-def test_the_store_of_format_1_opens_whole(home):
-    """Never regenerate this fixture: it stands for what users have stored."""
-    fixture = ROOT / "tests/fixtures/format-1"
-    shutil.copytree(fixture / "results", home / "results")
+def test_a_reuse_is_said_with_its_date_and_force_runs_again(cli, dataset, tmp_path, home):
+    # What it returns depends on something that no reading of its file can show.
+    sign = "getattr(np, 'hidden_sign', 1)"
+    model = Function(tmp_path / "m.py", f"{sign} * np.tile(np.arange(64.0), (48, 1))")
 
-    def must_not_run(image):
-        raise AssertionError("the stored result was not used")
+    def scores(*flags):
+        out = cli("eval", "--model", model.spec, "--dataset", dataset, "--format=csv", *flags)
+        table = pd.read_csv(io.StringIO(out))
+        return value(table, "sra1"), value(table, "sra1", "control-plane")
 
-    model = mdnb.model(must_not_run, name="fixture", version="1", larger="nearer")
-    table = mdnb.evaluate(model, fixture / "dataset", controls=True)
-    # The stored model gave layer 2 for RGB and layer 1 for LVP.
-    assert value(table, "ml_sra", "lvp") == 100
-    assert value(table, "sra1", "control-plane", "same") == 100
-    positions = [value(table, "layer_position", prompt) for prompt in ("rgb", "lvp")]
-    assert positions == pytest.approx([1, 0], abs=1e-3)
-    twins = mdnb.evaluate(model, f"glassrooms-twins:{fixture / 'dataset'}")
-    assert value(twins, "absrel") == pytest.approx(0, abs=1e-3)
+    assert scores("--controls") == (100, 100)
+    assert "reusing" not in cli.stderr
+    for record in home.rglob("*.json"):
+        os.utime(record, (0, datetime(2020, 2, 3, 12).timestamp()))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(np, "hidden_sign", -1, raising=False)
+        assert scores("--controls") == (100, 100)
+        assert "reusing 12 passes stored on 2020-02-03; --force" in cli.stderr
+        assert scores("--method=control-plane", "--force") == (0, 0)
+    assert scores("--controls") == (0, 0)
+
+
+def test_eval_repeats_no_pass_of_probe(cli, brightness, dataset, monkeypatch):
+    cli("probe", dataset / "images", "--model", brightness.spec, "--out=out")
+    after_probe = mdnb.evaluate(brightness.spec, dataset)
+    assert brightness.passes == 12
+    monkeypatch.setenv("MDNB_HOME", "other")
+    assert_same_scores(after_probe, mdnb.evaluate(brightness.spec, dataset))
+
+
+def test_a_method_may_ask_for_one_pass_after_another(brightness, dataset):
+    def predict(scene):
+        sigma = 1 + (scene.map().values.mean() > 0)  # known only once the first pass is done
+        return Prediction((scene.map(f"gaussian:sigma={sigma}"), scene.map()))
+
+    table = mdnb.evaluate(brightness.spec, dataset, prompts="rgb", methods=Method("late", predict))
+    planned = mdnb.evaluate(brightness.spec, dataset, prompts="gaussian:sigma=2")
+    assert value(table, "sra1", "late") == value(planned, "sra1", "gaussian:sigma=2")
+    assert brightness.passes == 12
+
+
+def test_the_bundled_readouts_of_methods_are_what_the_code_gives(home, monkeypatch):
+    """Fails when a method or a score has changed and its version has not."""
+    options = {"limit": 2, "methods": "all"}
+    stored = mdnb.evaluate("dpt", **options)
+    assert not (home / "results").exists()
+    without = shutil.ignore_patterns("methods-*", "*zoedepth*", "canny*")
+    shutil.copytree(ROOT / "data/results", home / "results", ignore=without)
+    monkeypatch.setenv("MDNB_REFERENCE", "off")
+    pd.testing.assert_frame_equal(mdnb.evaluate("dpt", **options), stored, atol=0.02)

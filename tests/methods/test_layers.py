@@ -8,7 +8,7 @@ from mdnb import MdnbError
 from mdnb.core.depthmap import DepthMap
 from mdnb.datasets import load_dataset
 from mdnb.methods.labelfree import RELIABILITY
-from mdnb.scores.masks import interpolated
+from mdnb.methods.maskfill import Filled
 
 
 def true_disparity(name, layer):
@@ -42,7 +42,7 @@ def test_a_map_between_the_layers(tmp_path):
 
 
 def test_oracles_are_sorted_without_labels_image_by_image(tmp_path):
-    table = mdnb.evaluate(oracle(tmp_path / "m", None, None), prompts=["lvp", "label-free"])
+    table = mdnb.evaluate(oracle(tmp_path / "m", 24, None), limit=24, methods="label-free")
     assert value(table, "ml_sra", "lvp") == 75  # one assignment suits half of the images
     assert value(table, "ml_sra", "label-free") == 100
     assert value(table, "mask_iou", "label-free") > 80
@@ -53,7 +53,7 @@ def test_each_region_is_filled_with_its_own_plane():
     walls = np.where(x < 60, 1 + 0.01 * x + 0.002 * y, 3 - 0.02 * x)
     mask = (abs(y - 30) < 15) & (abs(x % 60 - 30) < 15)
     seen_through = DepthMap(1 / np.where(mask, 0.1, walls), "metres")
-    np.testing.assert_allclose(interpolated(seen_through, mask).values, walls)
+    np.testing.assert_allclose(Filled(seen_through, mask).values, walls)
 
 
 def test_true_and_predicted_masks(evaluate, tmp_path):
@@ -67,7 +67,7 @@ def test_true_and_predicted_masks(evaluate, tmp_path):
 
 
 def test_missing_masks_stop_before_any_pass(evaluate, brightness, dataset):
-    with pytest.raises(MdnbError, match="has no glass mask"):
+    with pytest.raises(MdnbError, match="mask-true needs glass masks, and 6 images"):
         evaluate(brightness.spec, dataset, prompts=["mask-true"])
     assert brightness.passes == 0
 
@@ -78,3 +78,23 @@ def test_the_reliability_that_probe_states_is_the_measured_one():
     ml_sra, iou = (table["value"][table["metric"] == m] for m in ("ml_sra", "mask_iou"))
     assert "{:.0f}% of pairs with DPT and {:.0f}% with ZoeDepth".format(*ml_sra) in RELIABILITY
     assert "is {:.0f}% and {:.0f}%".format(*iou) in RELIABILITY
+
+
+@pytest.mark.parametrize("stray", [0, 1e6])
+@pytest.mark.parametrize("place", [(3, 3), (240, 320)])
+def test_one_stray_pixel_changes_no_score(tmp_path, stray, place):
+    (sample,) = load_dataset("glassrooms", 1).samples
+    tables = []
+    for folder in ("clean", "stray"):
+        for prompt, layer in zip(("lvp", "rgb"), sample.layers, strict=True):
+            metres = layer.read(sample.size)
+            metres[metres == 0] = np.inf
+            if folder == "stray":
+                metres[place] = stray
+            save(tmp_path / folder / prompt / f"{sample.name}.npy", metres)
+        tables.append(mdnb.evaluate(f"maps:{folder}#metres", limit=1, methods="label-free"))
+    clean, strayed = (table.query("subset == 'overall'") for table in tables)
+    assert value(strayed, "ml_sra", "label-free") == 100
+    for before, after in zip(clean.itertuples(), strayed.itertuples(), strict=True):
+        tolerance = 0.01 if before.metric.startswith(("absrel", "layer")) else 1.5
+        assert after.value == pytest.approx(before.value, abs=tolerance), before

@@ -16,13 +16,14 @@ from safetensors.torch import load_file, save_file
 
 import mdnb
 from mdnb import MdnbError
-from mdnb.engine.features import cka, compare_features
+from mdnb.engine.features import cka
 from mdnb.engine.options import RunOptions
+from mdnb.engine.pictures import features_of
 from mdnb.models import makers, resident, tuning
 from mdnb.models.base import Runtime
 from mdnb.models.catalog import MAKERS
+from mdnb.models.segmenter import glass_ids
 from mdnb.models.transformer import TransformersPredictor
-from mdnb.segmenters import glass_ids
 
 FAMILIES = {
     "dpt": (tiny.dpt, "disparity"),
@@ -64,7 +65,7 @@ def test_each_family_equals_the_documented_call(family, device, tmp_path):
             assert np.ptp(expected) > 0
             tolerance = (0.01 if device == "cpu" else 0.1) * np.ptp(expected)
             np.testing.assert_allclose(found.values, expected, atol=tolerance, rtol=0)
-    features = compare_features(model, texture(), RunOptions(device=device))
+    features = features_of(model, texture(), RunOptions(device=device))
     assert all(0 < alike <= 1 for alike in features["cka"])
     assert features["rgb late"].shape[2] == 3
 

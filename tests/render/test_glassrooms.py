@@ -1,3 +1,4 @@
+import itertools
 import json
 
 import numpy as np
@@ -5,11 +6,9 @@ import pytest
 from helpers import ROOMS, ROOT, annotations_of
 from PIL import Image
 
-import mdnb
 from mdnb import MdnbError
-from mdnb.datasets import load_dataset
-from mdnb.engine.run import measure
-from mdnb.scores.perimage import rank_correlations
+from mdnb.book.chapter import Need, Study
+from mdnb.core.dense import rank_correlation
 
 
 def checked_pairs(folder):
@@ -65,22 +64,29 @@ def test_reference_results_carry_their_provenance():
 
 def test_reference_correlations_on_the_real_photograph():
     """The expected figures were measured with plain transformers code, apart from mdnb."""
-    models = [mdnb.model("dpt"), mdnb.model("zoedepth")]
-    run = measure(models, load_dataset("middlebury"), ["rgb", "lvp", "lvp-minmax"], sketches=True)
-    expected = [0.91, 0.82, 0.24, 0.96, 0.86, 0.55]
-    assert rank_correlations(run)["value"].tolist() == pytest.approx(expected, abs=0.02)
+    study = Study({"models": ["dpt", "zoedepth"]})
+    photo = study.measure(Need(["lvp", "lvp-minmax"], "middlebury"))
+    (sample,) = photo.dataset.samples
+    maps = [
+        photo.map(m, p, sample).resized(sample.size) for m in photo.models for p in photo.methods
+    ]
+    found = [rank_correlation(each.disparity(), sample.depth.read(sample.size)) for each in maps]
+    assert found == pytest.approx([0.91, 0.82, 0.24, 0.96, 0.86, 0.55], abs=0.02)
 
 
 def test_real_dpt_recomputes_its_reference_results(monkeypatch, home):
-    model, data = mdnb.model("dpt"), load_dataset("glassrooms", 2)
-    stored = measure([model], data)
+    def measured():
+        return Study({"models": "dpt", "limit": 2}).measure(Need(twins=False))
+
+    stored = measured()
     assert not (home / "results").exists()
     monkeypatch.setenv("MDNB_REFERENCE", "off")
-    fresh = measure([model], data)
-    assert len(list(home.glob("results/*/*/*.json"))) == 4
-    for prompt, image in stored.results["dpt"]:
-        old, new = (run.points("dpt", prompt, image) for run in (stored, fresh))
+    fresh = measured()
+    assert len(list(home.glob("results/*/[rl]*/*.json"))) == 4
+    for prompt, sample in itertools.product(stored.methods, stored.dataset.samples):
+        maps = [each.map("dpt", prompt, sample) for each in (stored, fresh)]
+        old, new = (each.at(sample.points, sample.size) for each in maps)
         np.testing.assert_allclose(new, old, atol=0.02)  # DPT's values span about 30
         assert (np.sign(np.diff(new)) == np.sign(np.diff(old))).mean() >= 0.95
-        old, new = (run.readout("dpt", prompt, image, "layers") for run in (stored, fresh))
-        assert new["layer_position"] == pytest.approx(old["layer_position"], abs=0.005)
+    old, new = (each.rows("layer_position")["layer_position"] for each in (stored, fresh))
+    np.testing.assert_allclose(new, old, atol=0.005)

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 
 import mdnb
 from mdnb import MdnbWarning
-from mdnb.core.depthmap import DepthMap
+from mdnb.core.prediction import Prediction
+from mdnb.methods.base import Method
 from mdnb.report.paper import published_with_overall
-from mdnb.scores.controls import plane_share
 from mdnb.scores.intervals import changes, difference, summarise
 
 # (label, RGB's order, LVP's order): pairs. An order of 1 is the glass's, and 0 is a tie.
@@ -163,11 +163,54 @@ def test_controls_need_no_pass_and_score_as_worked_out(dataset, tmp_path):
         assert found == scores, name
 
 
-def test_the_share_of_a_map_that_is_one_plane():
-    # A chequer of +-10 has variance 100 and is orthogonal to every plane; 0..63 has 341.25.
-    chequer = 20.0 * (np.indices(RAMP.shape).sum(axis=0) % 2) - 10
-    for values, share in ((RAMP, 100), (0 * RAMP, 100), (chequer, 0), (RAMP + chequer, 77.337)):
-        assert plane_share(DepthMap(values, "disparity")) == pytest.approx(share, abs=1e-3)
+def test_every_score_stands_beside_the_best_blind_map(cli, dataset, tmp_path):
+    # RGB follows the glass, so the plane does too. The ramp gets Reverse right for layer 1 only.
+    maps = write_maps(tmp_path / "m")
+    table = mdnb.evaluate(maps, dataset, larger="nearer")
+    expected = {
+        ("sra1", "overall"): (100, "control-plane"),
+        ("sra2", "reverse"): (50, "control-coin"),
+        ("ml_sra", "reverse"): (50, "control-coin"),
+        ("ml_sra", "same"): (100, "control-plane"),
+    }
+    for (metric, subset), baseline in expected.items():
+        found = row(table, metric, "lvp", subset)
+        assert (found.blind, found.blind_map) == baseline
+    for form in ("table", "markdown", "latex"):
+        out = cli("eval", "--model", f"{maps}#nearer", "--dataset", dataset, "--format", form)
+        assert "0.0] (50.0)" in out
+
+
+def test_a_method_that_names_its_layers_cannot_swap_them(dataset, tmp_path):
+    annotate(dataset, {f"images/{n}.png": [pair(2)] for n in range(6)})
+    maps = write_maps(tmp_path / "m", RAMP, -RAMP)  # RGB is the glass
+
+    def in_order(name, *prompts):
+        return Method(name, lambda scene: Prediction(tuple(map(scene.map, prompts))), ("lvp",))
+
+    methods = in_order("right", "rgb", "lvp"), in_order("swapped", "lvp", "rgb")
+    for assignment in ("alpha", "best", 1):
+        table = mdnb.evaluate(
+            maps, dataset, larger="nearer", methods=methods, assignment=assignment
+        )
+        assert [value(table, "ml_sra", name) for name in ("lvp", "right", "swapped")] == [
+            100,
+            100,
+            0,
+        ]
+
+
+@settings(max_examples=6)
+@given(st.integers(0, 999), st.floats(0.1, 10), st.floats(-3, 3))
+def test_detail_is_a_correlation_that_ignores_scale_and_planes(dataset, seed, scale, tilt):
+    relief, other = np.random.default_rng(seed).normal(size=(2, *RAMP.shape))
+    # Equal parts of shared and of independent relief correlate by 1 / sqrt(2).
+    for second, expected in ((relief, 100), (-relief, -100), (relief + other, 70.7), (0 * RAMP, 0)):
+        maps = write_maps(
+            Path(tempfile.mkdtemp(dir=".")), relief, scale * second + tilt / 9 * RAMP, 6
+        )
+        table = mdnb.evaluate(maps, dataset, larger="nearer", limit=1)
+        assert value(table, "detail", "lvp") == pytest.approx(expected, abs=4)
 
 
 def test_published_rows_are_labelled_and_complete():

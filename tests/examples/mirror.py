@@ -1,0 +1,13 @@
+"""A toy method: layer 1 is the RGB map, mirrored."""
+
+from mdnb.core.depthmap import DepthMap
+from mdnb.core.prediction import Prediction
+from mdnb.methods.base import Method, Scene
+
+
+def predict(scene: Scene) -> Prediction:
+    rgb = scene.map("rgb")
+    return Prediction((DepthMap(rgb.values[:, ::-1].copy(), rgb.kind), rgb))
+
+
+METHOD = Method("mirror", predict)

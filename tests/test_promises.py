@@ -1,0 +1,143 @@
+"""What was written against release 1.0 keeps working. Never edit these calls or their fixtures."""
+
+import csv
+import io
+import json
+import re
+import shutil
+
+import nbformat
+import numpy as np
+import pytest
+from helpers import ROOT, save, texture, value, write_maps
+
+import mdnb
+from mdnb.book.execution import execute
+
+RELEASE = ROOT / "tests/fixtures/release-1.0"
+STORED = ROOT / "tests/fixtures/format-1"
+COLUMNS = ["source", "dataset", "model", "prompt", "subset", "metric", "value", "low", "high", "n"]
+
+
+def test_the_python_calls(brightness, tmp_path):
+    table = mdnb.evaluate(["dpt", "zoedepth"], "glassrooms")
+    assert list(table.columns[:10]) == COLUMNS
+    headline = table.query("metric == 'ml_sra' and subset == 'overall'")[["value", "low", "high"]]
+    assert headline.round(1).to_numpy().tolist() == [[62.6, 57.7, 67.3], [61.2, 55.9, 66.8]]
+    assert table.attrs["failures"] == {}
+    assert "RGB takes layer 2" in table.attrs["notes"][0]
+
+    rgb, lvp = mdnb.probe(save(tmp_path / "photo.jpg", texture()), brightness.spec)
+    assert rgb.shape == lvp.shape == (48, 64)
+    assert mdnb.model("dpt").kind == "disparity"
+    assert list(mdnb.published().columns) == [*COLUMNS, "table"]
+    assert issubclass(mdnb.MdnbError, Exception)
+    assert issubclass(mdnb.MdnbWarning, UserWarning)
+
+
+def test_the_reference_scores_on_the_command_line(cli):
+    prompts = ["--prompt=mask-true", "--prompt=label-free"]
+    out = cli("eval", "--model", "dpt", "--controls", *prompts, "--format", "csv")
+    rows = [r for r in csv.DictReader(io.StringIO(out)) if r["subset"] == "overall"]
+    found = {r["prompt"]: round(float(r["value"]), 1) for r in rows if r["metric"] == "ml_sra"}
+    released = {"mask-true": 81.1, "label-free": 62.1, "control-rgb": 42.4, "control-coin": 41.5}
+    released |= {"control-row": 40.4, "control-smooth": 54.6, "control-plane": 57.6}
+    assert found.items() >= released.items()
+
+
+@pytest.mark.parametrize(
+    ("command", "written"),
+    [
+        ("eval --model M --dataset rooms --prompt gaussian:sigma=4 --assignment best", []),
+        (
+            "eval --model M --dataset rooms --limit 2 --resize native --device cpu --batch-size 2",
+            [],
+        ),
+        ("score --dataset rooms --maps rgb=m/rgb --maps lvp=m/lvp --larger nearer --name A", []),
+        ("eval --model dpt --dataset middlebury --align depth --crop none --format latex", []),
+        ("data check rooms", []),
+        ("data fetch glassrooms", []),
+        ("data export glassrooms --book --limit 1 --out out", ["canny-4", "lvp-minmax", "rgb"]),
+        ("models", []),
+        ("notebooks --out out", ["overview.ipynb", "your-model.ipynb"]),
+        (
+            "generate rooms/images/0.png --model M --conditions-only --out out",
+            ["0-lvp-condition.png"],
+        ),
+        (
+            "probe rooms/images --model M --out out --ply --fov 50 --stride 2 --limit 1",
+            [f"0/{name}.npy" for name in ("rgb", "lvp", "layer1", "layer2", "ambiguity")]
+            + ["0/probe.json", "0/side-by-side.png", "0/layers.ply"],
+        ),
+    ],
+)
+def test_the_commands(cli, brightness, dataset, tmp_path, command, written):
+    write_maps(tmp_path / "m")
+    out = cli(*(brightness.spec if word == "M" else word for word in command.split()))
+    assert out or written
+    assert [name for name in written if not (tmp_path / "out" / name).exists()] == []
+
+
+def test_every_name_that_its_notebooks_use_is_there():
+    names = {}
+    exec((RELEASE / "imports.txt").read_text(), names)
+    assert len(names) > 80
+
+
+def tables(notebook):
+    outputs = (output for cell in notebook.cells for output in cell.get("outputs", ()))
+    return [output.data["text/html"] for output in outputs if "text/html" in output.get("data", {})]
+
+
+def test_one_of_its_notebooks_gives_the_tables_that_it_gave():
+    released = nbformat.read(RELEASE / "controls.ipynb", 4)
+    assert len(tables(released)) == 2
+    assert tables(execute(RELEASE / "controls.ipynb", {})) == tables(released)
+
+
+def test_a_build_takes_an_edited_copy_of_it(cli, brightness, tmp_path):
+    shutil.copytree(RELEASE, tmp_path / "mine")
+    flags = ["--notebooks=mine", "--chapter=controls", "--limit=1", "--out=book"]
+    cli("build", "--model", brightness.spec, *flags)
+    page = (tmp_path / "book/notebooks/controls.html").read_text()
+    assert re.search("<td>brightness:predict</td><td>control-plane</td>", page)
+    assert "control_trials" in page
+
+
+def must_not_run(image):
+    raise AssertionError("the stored result was not used")
+
+
+@pytest.mark.filterwarnings("error:.*damaged")
+def test_the_store_of_format_1_opens_whole(home):
+    shutil.copytree(STORED / "results", home / "results")
+    model = mdnb.model(must_not_run, name="fixture", version="1", larger="nearer")
+    table = mdnb.evaluate(model, STORED / "dataset", controls=True)
+    # The stored model gave layer 2 for RGB and layer 1 for LVP.
+    assert value(table, "ml_sra", "lvp") == 100
+    assert value(table, "sra1", "control-plane", "same") == 100
+    positions = [value(table, "layer_position", prompt) for prompt in ("rgb", "lvp")]
+    assert positions == pytest.approx([1, 0], abs=1e-3)
+    twins = mdnb.evaluate(model, f"glassrooms-twins:{STORED / 'dataset'}")
+    assert value(twins, "absrel") == pytest.approx(0, abs=1e-3)
+    for file in (STORED / "results").rglob("*.json"):
+        kept = home / "results" / file.relative_to(STORED / "results")
+        assert json.loads(kept.read_text()) == json.loads(file.read_text())
+
+
+def test_results_under_a_shared_name_go_to_the_first_callable_that_asks(home):
+    """Release 1.0 stored every callable that was called `fixture` as one model."""
+    shutil.copytree(STORED / "results", home / "results")
+
+    def first(image):
+        must_not_run(image)
+
+    def second(image):
+        return np.asarray(image)[..., 0]
+
+    scores = []
+    for function in (first, second, first):
+        function.__name__ = "fixture"
+        model = mdnb.model(function, version="1", larger="nearer")
+        scores.append(value(mdnb.evaluate(model, STORED / "dataset"), "ml_sra", "lvp"))
+    assert scores[0] == scores[2] == 100 > scores[1]
