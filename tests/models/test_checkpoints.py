@@ -46,6 +46,18 @@ def documented_call(folder, pixels, sized):
     return processor.post_process_depth_estimation(outputs, *sizes)[0]["predicted_depth"].numpy()
 
 
+def assert_equals_documented_call(model, folder, sized, device="cpu"):
+    """Random weights barely see their input, so the tolerance is a part of what one changes."""
+    for size in ((96, 64), (64, 96), (96, 64)):  # a remembered table must follow the size
+        images = [texture(seed, size) for seed in (0, 1)]
+        maps = resident.predict(model, Runtime(device), images, ["a", "b"])
+        expected = [documented_call(folder, image, sized) for image in images]
+        tolerance = (0.02 if device == "cpu" else 0.25) * np.abs(expected[0] - expected[1]).max()
+        assert tolerance > 0
+        for found, right in zip(maps, expected, strict=True):
+            np.testing.assert_allclose(found.values, right, atol=tolerance, rtol=0)
+
+
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("family", FAMILIES)
 def test_each_family_equals_the_documented_call(family, device, tmp_path):
@@ -56,17 +68,40 @@ def test_each_family_equals_the_documented_call(family, device, tmp_path):
         folder, larger="nearer" if kind == "metres" or family == "dpt" else "farther"
     )
     assert model.kind == kind
-    for size in ((96, 64), (64, 96), (96, 64)):  # a remembered table must follow the size
-        images = [texture(seed, size) for seed in (0, 1)]
-        maps = resident.predict(model, Runtime(device), images, ["a", "b"])
-        for image, found in zip(images, maps, strict=True):
-            expected = documented_call(folder, image, family in ("zoedepth", "depth pro"))
-            assert np.ptp(expected) > 0
-            tolerance = (0.01 if device == "cpu" else 0.1) * np.ptp(expected)
-            np.testing.assert_allclose(found.values, expected, atol=tolerance, rtol=0)
+    assert_equals_documented_call(model, folder, family in ("zoedepth", "depth pro"), device)
     features = compare_features(model, texture(), RunOptions(device=device))
     assert all(0 < alike <= 1 for alike in features["cka"])
     assert features["rgb late"].shape[2] == 3
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [lambda images: images[::-1], lambda images: [image[..., ::-1] for image in images]],
+    ids=["wrong image", "swapped channels"],
+)
+@pytest.mark.parametrize("family", FAMILIES)
+def test_that_comparison_notices_a_wrong_input(family, spoil, tmp_path, monkeypatch):
+    folder, forward = FAMILIES[family][0](tmp_path / "net"), TransformersPredictor.forward
+    monkeypatch.setattr(TransformersPredictor, "forward", lambda self, x: forward(self, spoil(x)))
+    model = mdnb.model(folder, larger="nearer")
+    with pytest.raises(AssertionError, match="Not equal to tolerance"):
+        assert_equals_documented_call(model, folder, family in ("zoedepth", "depth pro"))
+
+
+def test_that_comparison_notices_a_stale_position_bias(tmp_path, monkeypatch):
+    def keep_the_first_table(network):
+        for module in network.modules():
+            if type(module).__name__ == "BeitRelativePositionBias":
+                module.register_forward_hook(partial(first_output, []))
+
+    def first_output(outputs, module, arguments, output):
+        outputs.append(output)
+        return outputs[0]
+
+    monkeypatch.setattr(tuning, "remember_position_bias", keep_the_first_table)
+    folder = tiny.zoedepth(tmp_path / "net")
+    with pytest.raises(AssertionError, match="Not equal to tolerance"):
+        assert_equals_documented_call(mdnb.model(folder), folder, sized=True)
 
 
 def test_packed_layers_multiply_as_before():
