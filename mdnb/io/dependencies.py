@@ -76,7 +76,6 @@ class _Search:
         self._folders = dict.fromkeys([start.parent])
         self._imports: dict[str, None] = {}
         self.files: dict[Path, None] = {start: None}
-        self.written: set[Path] = set()
         self.variables: set[str] = set()
         self.modules: set[str] = set()
         self._read(start, Literals(start, source))
@@ -85,7 +84,7 @@ class _Search:
             done.update(waiting)
             for file in waiting:
                 # A broken module may never be imported; if it is, Python names it.
-                with contextlib.suppress(OSError, SyntaxError, ValueError):
+                with contextlib.suppress(OSError, SyntaxError, ValueError, RecursionError):
                     self._read(file, Literals(file, file.read_bytes()))
 
     def _add(self, files: list[Path]) -> bool:
@@ -96,19 +95,21 @@ class _Search:
     def _read(self, file: Path, literals: Literals) -> None:
         bases = list(dict.fromkeys([file.parent, self._start.parent, Path.cwd()]))
         self.variables.update(literals.variables)
-        self.written.update(path for text in literals.written for path in _places(text, bases))
+        outputs, named = literals.written, []
         for text in literals.paths:
-            for path in _places(text, bases):
+            for path in _places(text, bases) if text not in outputs else ():
                 if not path.is_dir():
-                    self._add([path])
+                    named.append(path)
                     continue
                 self._folders[path] = None
                 if re.search(r"\w", text):  # "." and "/" are more often separators
                     # A folder that one works in collects reports, which are no settings.
                     worked_in = any(base.is_relative_to(path) for base in bases)
-                    self._add(_files_in(path, _WEIGHTS if worked_in else _WEIGHTS + _CONFIGS))
+                    named += _files_in(path, _WEIGHTS if worked_in else _WEIGHTS + _CONFIGS)
         if literals.uses_own_path:
-            self._add(_files_in(file.parent, _WEIGHTS))
+            named += _files_in(file.parent, _WEIGHTS)
+        written = {path for text in outputs if "*" not in text for path in _places(text, bases)}
+        self._add([path for path in named if path not in written and path.suffix != ".log"])
         for dots, name in literals.imports:
             if not dots:
                 self._imports[name] = None
@@ -132,8 +133,7 @@ def find_dependencies(file: Path, source: bytes) -> Dependencies:
     """Errs towards too many, which costs a recompute, where too few would cost a wrong result."""
     file = Path(os.path.abspath(file))
     search, fingerprints = _Search(file, source), Fingerprints(file)
-    read = [p for p in search.files if p != file and p not in search.written and p.suffix != ".log"]
-    files = tuple((path, fingerprints.digest(path)) for path in read)
+    files = tuple((path, fingerprints.digest(path)) for path in search.files if path != file)
     fingerprints.save()
     variables = tuple((name, digest(os.environ.get(name))) for name in sorted(search.variables))
     return Dependencies(files, variables, frozenset(search.modules))

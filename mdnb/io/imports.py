@@ -34,10 +34,9 @@ def is_local(name: str, folder: Path) -> bool:
 def is_local_spec(spec: ModuleSpec | None) -> bool:
     if spec is None:
         return False
-    places = list(spec.submodule_search_locations or [spec.origin if spec.has_location else None])
-    if not places or not places[0]:
-        return False
-    return is_local(spec.name, Path(os.path.abspath(places[0])).parent)
+    file = spec.origin if spec.has_location else None
+    place = next(iter(spec.submodule_search_locations or ()), file)
+    return place is not None and is_local(spec.name, Path(os.path.abspath(place)).parent)
 
 
 @contextlib.contextmanager

@@ -102,7 +102,9 @@ class Literals:
 
     @property
     def written(self) -> list[str]:
+        """Its outputs. A checkpoint that one function saves and another loads is an input."""
         targets: list[ast.AST | None] = []
+        loaded: list[ast.AST | None] = []
         for call in self._nodes:
             if not isinstance(call, ast.Call):
                 continue
@@ -114,7 +116,10 @@ class Literals:
                 targets.append(_receiver(call))
             elif name in _WRITES_ARGUMENT:
                 targets += call.args[:2]
-        return self._texts(targets)
+            elif name.startswith("load"):
+                loaded += call.args[:1]
+        inputs = self._texts(loaded)
+        return [text for text in self._texts(targets) if text not in inputs]
 
     @property
     def variables(self) -> list[str]:

@@ -146,6 +146,14 @@ def test_a_wrapper_that_depends_on_nothing_keeps_its_first_identity(line, datase
     assert mdnb.model(function.spec).identity == {"source": "m:predict", "sha256": sha256}
 
 
+@pytest.mark.parametrize("saves", ["np.save('best.npy', x)", "np.save(f'{x}.npy', x)"])
+def test_weights_count_though_the_same_file_also_saves_some(saves, dataset):
+    write("m.py", f"{HEAD}def train(x): {saves}" + BODY.format("np.load('best.npy')"))
+    for sign, expected in ((1, 100), (-1, 0)):
+        np.save("best.npy", sign)
+        assert sra1("m.py:predict", dataset) == expected
+
+
 def test_what_was_edited_after_it_was_identified_does_not_run(dataset):
     model = mdnb.model(lay_out("a", "module", 1), larger="nearer")
     lay_out("a", "module", -1)
