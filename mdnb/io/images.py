@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from mdnb.core.arrays import MAX_PIXELS, Array, check_pixels
 from mdnb.core.errors import MdnbError
@@ -59,7 +59,7 @@ def opened(path: Path) -> Iterator[Image.Image]:
         raise MdnbError(f"{path} does not exist.") from None
     except Image.DecompressionBombError:
         raise MdnbError(f"{path} is over the limit of {MAX_PIXELS:,} pixels. Shrink it.") from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise MdnbError(f"{path} is {_UNREADABLE}.") from None
     except (OSError, SyntaxError, ValueError, EOFError) as error:
         raise MdnbError(f"{path} is {_UNREADABLE} ({error}).") from error

@@ -89,16 +89,17 @@ def test_that_comparison_notices_a_wrong_input(family, spoil, tmp_path, monkeypa
 
 
 def test_that_comparison_notices_a_stale_position_bias(tmp_path, monkeypatch):
-    def keep_the_first_table(network):
+    """A table left by a picture on its side has the right size, so only its values are wrong."""
+
+    def of_the_other_side(forward, window, *arguments, **options):
+        return forward(window[::-1], *arguments, **options)
+
+    def spoil(network):
         for module in network.modules():
             if type(module).__name__ == "BeitRelativePositionBias":
-                module.register_forward_hook(partial(first_output, []))
+                module.forward = partial(of_the_other_side, module.forward)
 
-    def first_output(outputs, module, arguments, output):
-        outputs.append(output)
-        return outputs[0]
-
-    monkeypatch.setattr(tuning, "remember_position_bias", keep_the_first_table)
+    monkeypatch.setattr(tuning, "remember_position_bias", spoil)
     folder = tiny.zoedepth(tmp_path / "net")
     with pytest.raises(AssertionError, match="Not equal to tolerance"):
         assert_equals_documented_call(mdnb.model(folder), folder, sized=True)
