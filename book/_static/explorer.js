@@ -98,8 +98,10 @@
   }
 
   function showNextPair() {
-    pair = scene.pairs[pairsShown++ % scene.pairs.length];
-    points = [pair.first, pair.second].map((at) => at.map((v, k) => (v + 0.5) / scene.size[k]));
+    pair = scene.pairs[pairsShown++ % scene.pairs.length] ?? null;
+    const ends = pair ? [pair.first, pair.second] : [];
+    points = ends.map((at) => at.map((v, k) => (v + 0.5) / scene.size[k]));
+    part("pair").disabled = !pair;
     draw();
   }
 
