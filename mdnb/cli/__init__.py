@@ -5,11 +5,11 @@ import contextlib
 import warnings
 from collections.abc import Iterator, Sequence
 
-from mdnb.cli import build, data, evaluate, generate, models, notebooks, probe
+from mdnb.cli import build, data, evaluate, generate, label, models, notebooks, probe
 from mdnb.cli.shared import note
 from mdnb.core.errors import MdnbError, MdnbWarning
 
-_COMMANDS = (build, notebooks, evaluate, probe, generate, data, models)
+_COMMANDS = (build, notebooks, evaluate, probe, generate, label, data, models)
 
 
 def make_parser() -> argparse.ArgumentParser:

@@ -9,9 +9,11 @@ from importlib.resources import files
 from pathlib import Path
 
 from mdnb.core.errors import MdnbError, unknown, warn
+from mdnb.datasets.cleargrasp import read_cleargrasp
 from mdnb.datasets.dense import read_dense, read_frames, read_middlebury
-from mdnb.datasets.download import Download
+from mdnb.datasets.download import Download, Shards
 from mdnb.datasets.folders import read_folder, read_ordinal, read_sweeps, read_twins
+from mdnb.datasets.layereddepth import read_layereddepth
 from mdnb.datasets.sample import Dataset
 from mdnb.io.archives import unpacked
 from mdnb.io.files import bundled
@@ -47,6 +49,13 @@ DATASETS = {
         partial(read_dense, "kitti"), Download(f"{_MARIGOLD}/kitti/kitti_eigen_split_test.tar")
     ),
     "eth3d": Source(partial(read_dense, "eth3d"), Download(f"{_MARIGOLD}/eth3d/eth3d.tar")),
+    "cleargrasp": Source(read_cleargrasp),
+    "layereddepth": Source(
+        partial(read_layereddepth, "validation"), Shards("princeton-vl/LayeredDepth/validation")
+    ),
+    "layereddepth-test": Source(
+        partial(read_layereddepth, "test"), Shards("princeton-vl/LayeredDepth/test")
+    ),
 }
 
 
@@ -79,7 +88,8 @@ def read_dataset(spec: str) -> Dataset:
     source, name, path = _locate(spec)
     if path.name == "annotations.json":
         path = path.parent
-    dataset = source.read(name, unpacked(path) if path.is_file() else path)
+    is_archive = path.is_file() and path.suffix != ".parquet"
+    dataset = source.read(name, unpacked(path) if is_archive else path)
     dataset.fingerprints.save()
     if not dataset.samples and not dataset.problems:
         dataset.problems.append("it has no usable image")

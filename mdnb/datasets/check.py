@@ -36,6 +36,17 @@ def find_problems(dataset: Dataset) -> list[str]:
     return dataset.problems + [text for sample in samples for text in _unreadable(sample, masked)]
 
 
+def off_glass(dataset: Dataset) -> list[str]:
+    """The points that a mask puts beside the glass, where a pair has no second layer."""
+    found = []
+    for sample in dataset.with_labels("pairs", "mask"):
+        with contextlib.suppress(MdnbError):  # `find_problems` reports a bad mask
+            glass = sample.glass()
+            points = dict.fromkeys(p for pair in sample.pairs for p in (pair.first, pair.second))
+            found += [f"{sample.name} [{x}, {y}]" for x, y in points if not glass[y, x]]
+    return sorted(found)
+
+
 def rotated_images(dataset: Dataset) -> list[str]:
     """Images that a viewer turns, so that points clicked in it are in another frame."""
     names = []

@@ -1,6 +1,8 @@
-"""Download a dataset's archive, resuming where an earlier try broke off."""
+"""Download a dataset once, into MDNB_HOME/downloads."""
 
+import contextlib
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +12,38 @@ from tqdm import tqdm
 from mdnb.core.errors import MdnbError
 from mdnb.io.files import home, sha256
 
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
 CHUNK_BYTES = 2**16
+
+
+def _from_url(url: str, part: Path) -> None:
+    """Resumes where an earlier try broke off, if the server's tag shows that the file is one."""
+    import requests
+
+    tag, headers = part.with_suffix(".tag"), {"Accept-Encoding": "identity"}
+    if part.exists() and tag.exists():
+        headers |= {"Range": f"bytes={part.stat().st_size}-", "If-Range": tag.read_text()}
+    with requests.get(url, headers=headers, stream=True, timeout=30) as response:
+        if response.status_code == 416 and "Range" in headers:
+            part.unlink()
+            return _from_url(url, part)
+        response.raise_for_status()
+        have = part.stat().st_size if response.status_code == 206 else 0
+        if version := response.headers.get("ETag") or response.headers.get("Last-Modified"):
+            tag.write_text(version)
+        total = have + int(response.headers.get("Content-Length", 0)) or None
+        bar = tqdm(desc=part.stem, total=total, initial=have, unit="B", unit_scale=True)
+        with bar, part.open("ab" if have else "wb") as file:
+            for chunk in response.iter_content(CHUNK_BYTES):
+                bar.update(file.write(chunk))
+    tag.unlink(missing_ok=True)
+
+
+def _from_hub(repository: str, file: str, folder: Path) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    return Path(hf_hub_download(repository, file, repo_type="dataset", local_dir=folder))
 
 
 @dataclass(frozen=True)
@@ -20,62 +53,61 @@ class Download:
     address: str
     sha256: str | None = None
 
-    def _request(self) -> tuple[str, dict[str, str]]:
-        if "://" in self.address:
-            return self.address, {}
-        from huggingface_hub import constants, get_token, hf_hub_url
+    @property
+    def _name(self) -> str:
+        return self.address.rpartition("/")[2]
 
-        if constants.HF_HUB_OFFLINE:
-            raise OSError("HF_HUB_OFFLINE is set")
-        repository, _, file = self.address.rpartition("/")
-        url = hf_hub_url(repository, file, repo_type="dataset", endpoint=os.getenv("HF_ENDPOINT"))
-        return url, {"Authorization": f"Bearer {token}"} if (token := get_token()) else {}
+    def _draft(self, downloads: Path) -> Path:
+        """The whole download, under a name that is not yet trusted."""
+        if "://" not in self.address:
+            return _from_hub(self.address.rpartition("/")[0], self._name, downloads / ".hub")
+        part = downloads / f"{self._name}.part"
+        _from_url(self.address, part)
+        return part
 
-    def _continue(self, part: Path) -> None:
-        import requests
+    @contextlib.contextmanager
+    def _explained(self, kind: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # the hub's transports share no class of error
+            raise MdnbError(
+                f"Cannot download {self.address} ({error}). Run again, "
+                f"or get it yourself and pass it as {kind}:PATH."
+            ) from error
 
-        url, headers = self._request()
-        have = part.stat().st_size if part.exists() else 0
-        # Without a checksum, only the server's tag shows that both halves are of one file.
-        tag = part.with_suffix(".tag")
-        if have and (self.sha256 or tag.exists()):
-            headers["Range"] = f"bytes={have}-"
-            if not self.sha256:
-                headers["If-Range"] = tag.read_text()
-        headers["Accept-Encoding"] = "identity"
-        with requests.get(url, headers=headers, stream=True, timeout=30) as response:
-            if response.status_code == 416 and "Range" in headers:
-                part.unlink()
-                return self._continue(part)
-            response.raise_for_status()
-            have *= response.status_code == 206
-            if version := response.headers.get("ETag") or response.headers.get("Last-Modified"):
-                tag.write_text(version)
-            total = have + int(response.headers.get("Content-Length", 0)) or None
-            bar = tqdm(desc=part.stem, total=total, initial=have, unit="B", unit_scale=True)
-            with bar, part.open("ab" if have else "wb") as file:
-                for chunk in response.iter_content(CHUNK_BYTES):
-                    bar.update(file.write(chunk))
-        tag.unlink(missing_ok=True)
-
-    def fetch(self, name: str) -> Path:
-        path = home() / "downloads" / self.address.rpartition("/")[2]
-        part = path.with_name(f"{path.name}.part")
+    def fetch(self, kind: str) -> Path:
+        path = home() / "downloads" / self._name
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{path}.lock"):
             if path.exists():
                 return path
-            try:
-                self._continue(part)
-            except OSError as error:
-                raise MdnbError(
-                    f"Cannot download {self.address} ({error}). Run again to resume, "
-                    f"or get the file yourself and pass it as {name}:PATH."
-                ) from error
-            if self.sha256 and (found := sha256(part)) != self.sha256:
-                part.unlink()
+            with self._explained(kind):
+                draft = self._draft(path.parent)
+            if self.sha256 and (found := sha256(draft)) != self.sha256:
+                draft.unlink()
                 raise MdnbError(
                     f"{path.name} has the checksum {found}, not {self.sha256}. "
                     "It was deleted; run again to download it afresh."
                 )
-            return part.replace(path)
+            return draft.replace(path)
+
+
+class Shards(Download):
+    """A folder with the parquet files of one split. `address` is `owner/name/split`."""
+
+    @property
+    def _name(self) -> str:
+        return "-".join(self.address.split("/")[1:])
+
+    def _draft(self, downloads: Path) -> Path:
+        from huggingface_hub import HfApi
+
+        repository, _, split = self.address.rpartition("/")
+        files = HfApi().list_repo_files(repository, repo_type="dataset")
+        shards = [file for file in files if split in file and file.endswith(".parquet")]
+        if not shards:
+            raise MdnbError(f"it lists no parquet file of the {split} split")
+        folder = downloads / f"{self._name}.part"
+        for shard in shards:
+            _from_hub(repository, shard, folder)
+        return folder

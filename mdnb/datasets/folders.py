@@ -14,7 +14,7 @@ from mdnb.io import images
 from mdnb.io.files import folded, inside_path, visible_files
 from mdnb.io.fingerprints import Fingerprints
 
-_ANNOTATIONS = "annotations.json"
+ANNOTATIONS = "annotations.json"
 _OLDER_FOLDERS = {"image": "images", "mask": "masks"}
 
 
@@ -27,32 +27,44 @@ def _loose(path: str) -> str:
 def _root(folder: Path, files: list[str], annotated: bool) -> str:
     """The prefix of the files that belong to the dataset, which may lie in a subfolder."""
     if annotated:
-        found = {f.removesuffix(_ANNOTATIONS) for f in files if _is_annotations(f)}
+        found = {f.removesuffix(ANNOTATIONS) for f in files if _is_annotations(f)}
     else:
         found = {match[1] for f in files if (match := re.match(r"((?:[^/]+/)*?)images?/", f))}
     if "" in found or len(found) == 1:
         return min(found)
     if found:
         raise MdnbError(f"{folder} holds several datasets: {some(sorted(found))}. Name one.")
-    wanted = f"no {_ANNOTATIONS}" if annotated else f"neither {_ANNOTATIONS} nor an images folder"
+    wanted = f"no {ANNOTATIONS}" if annotated else f"neither {ANNOTATIONS} nor an images folder"
     raise MdnbError(f"{folder} holds {wanted}.")
 
 
 def _is_annotations(file: str) -> bool:
-    return posixpath.basename(file) == _ANNOTATIONS
+    return posixpath.basename(file) == ANNOTATIONS
 
 
-class _Folder:
+class Pictures:
     """The pictures of a dataset, found by their path whatever their suffix."""
 
-    def __init__(self, folder: Path, annotated: bool) -> None:
-        files = visible_files(folder)
-        prefix = _root(folder, files, annotated)
+    def __init__(self, folder: Path, files: list[str], prefix: str = "") -> None:
         self.root = folder / prefix
         self._files: dict[str, list[str]] = defaultdict(list)
         for file in files:
             if file.startswith(prefix) and file.lower().endswith(images.SUFFIXES):
                 self._files[_loose(folded(file[len(prefix) :]))].append(file[len(prefix) :])
+
+    @classmethod
+    def of_dataset(cls, folder: Path, annotated: bool) -> "Pictures":
+        files = visible_files(folder)
+        return cls(folder, files, _root(folder, files, annotated))
+
+    def photos(self) -> list[str]:
+        """Those that lie loose in the folder or under `images`."""
+        loose = [file for key, files in self._files.items() if "/" not in key for file in files]
+        return loose + self.under("images")
+
+    def named_by(self, key: str) -> str | None:
+        """The file that a key of the annotations means."""
+        return self.find(inside_path(key.strip()))
 
     def under(self, top: str) -> list[str]:
         groups = (files for key, files in self._files.items() if key.startswith(f"{top}/"))
@@ -73,7 +85,7 @@ class _Folder:
         return self.root / found if found else None
 
 
-def _with_truth(sample: Sample, file: str, folder: _Folder) -> Sample:
+def _with_truth(sample: Sample, file: str, folder: Pictures) -> Sample:
     first, second = folder.beside(file, "layer1"), folder.beside(file, "layer2")
     layers = None
     if first and second:
@@ -89,8 +101,8 @@ def _with_truth(sample: Sample, file: str, folder: _Folder) -> Sample:
 
 def read_ordinal(name: str, path: Path, da2k: bool = False) -> Dataset:
     """Reads on past a bad record, so that `problems` lists them all."""
-    folder = _Folder(path, annotated=True)
-    annotations = read_annotations(folder.root / _ANNOTATIONS)
+    folder = Pictures.of_dataset(path, annotated=True)
+    annotations = read_annotations(folder.root / ANNOTATIONS)
     fingerprints = Fingerprints(folder.root)
     problems = [f"{key}: duplicate key" for key in annotations.repeated]
     samples: dict[str, Sample] = {}
@@ -98,7 +110,7 @@ def read_ordinal(name: str, path: Path, da2k: bool = False) -> Dataset:
     unsure = 0
     for key, records in annotations.items():
         try:
-            file = folder.find(inside_path(key.strip()))
+            file = folder.named_by(key)
             if file is None:
                 raise MdnbError("the image is missing")
             if keys.setdefault(file, key) != key:
@@ -123,11 +135,14 @@ def read_ordinal(name: str, path: Path, da2k: bool = False) -> Dataset:
         else _with_truth(replace(sample, name=unique), file, folder)
         for (file, sample), unique in zip(samples.items(), unique_names(list(samples)), strict=True)
     ]
-    return Dataset(name, stratified(named), fingerprints, not da2k, "none", unsure, problems)
+    notes = []
+    if not problems and (bare := [file for file in folder.photos() if file not in samples]):
+        notes.append(f"{len(bare)} images have no sure pair, and are left out: {some(bare)}.")
+    return Dataset(name, stratified(named), fingerprints, not da2k, "none", unsure, problems, notes)
 
 
 def _read_unannotated(name: str, path: Path) -> Dataset:
-    folder = _Folder(path, annotated=False)
+    folder = Pictures.of_dataset(path, annotated=False)
     fingerprints = Fingerprints(folder.root)
     files = folder.under("images")
     samples, strays, problems = [], [], []

@@ -12,6 +12,7 @@ import numpy as np
 from mdnb.core.arrays import Array
 from mdnb.core.errors import MdnbError, some
 from mdnb.datasets.truth import DepthFile
+from mdnb.datasets.tuples import Tuples
 from mdnb.io.files import digest, folded
 from mdnb.io.fingerprints import Fingerprints
 from mdnb.io.masks import read_mask
@@ -38,6 +39,7 @@ LABELS = {
     "depth": "dense depth",
     "layers": "dense depth for both layers",
     "twin": "glass-free twins",
+    "tuples": "tuples ordered across layers",
 }
 
 
@@ -56,11 +58,17 @@ class Sample:
     twin: Path | None = None
     scene: str = ""  # shared by the shots of one scene, which intervals resample together
     is_twin: bool = False
+    tuples: Tuples | None = None
 
     @property
     def points(self) -> Array:
         """Indexed by pair, point, and x or y."""
         return np.array([(pair.first, pair.second) for pair in self.pairs])
+
+    @property
+    def tuple_points(self) -> Array:
+        """The distinct [x, y] points of its tuples, as an (N, 2) array."""
+        return self.tuples.points if self.tuples else np.empty((0, 2), int)
 
     def label(self, name: str) -> Any:
         """One of `LABELS`. It is empty or None if this sample lacks it."""

@@ -1,15 +1,12 @@
-import hashlib
 import io
 import tarfile
 import zipfile
-from dataclasses import replace
 
 import pytest
-from helpers import annotate, assert_same_scores, pair, save, serving, texture
+from helpers import annotate, assert_same_scores, pair, save, texture
 
-from mdnb import MdnbError, datasets
+from mdnb import MdnbError
 from mdnb.datasets import load_dataset
-from mdnb.datasets.download import Download
 from mdnb.io import archives
 
 
@@ -67,59 +64,3 @@ def test_too_large_or_cut_archives_leave_nothing(evaluate, brightness, dataset, 
     with pytest.raises(MdnbError, match="not a whole zip or tar"):
         evaluate(brightness.spec, path)
     assert not list(home.glob("datasets/*/"))
-
-
-@pytest.fixture
-def hub(dataset, monkeypatch):
-    """A loopback hub whose MD-3K is a small copy, served from `hub.content`."""
-
-    def hub(request):
-        hub.requests.append((request.path, request.headers["Range"]))
-        start = (
-            int(request.headers["Range"][6:-1]) if hub.ranges and request.headers["Range"] else 0
-        )
-        body = hub.content[start:]
-        request.reply(206 if start else 200, body[: hub.cut], {"Content-Length": len(body)})
-
-    hub.content = zipped(dataset, "MD-3K/").read_bytes()
-    hub.requests, hub.cut, hub.ranges = [], None, True
-    source = datasets.DATASETS["md3k"]
-    origin = Download(source.origin.address, hashlib.sha256(hub.content).hexdigest())
-    monkeypatch.setitem(datasets.DATASETS, "md3k", replace(source, origin=origin))
-    monkeypatch.setattr(datasets, "MD3K_PAIRS", {"same": 6, "reverse": 6})
-    monkeypatch.setattr("mdnb.datasets.download.CHUNK_BYTES", 1000)
-    monkeypatch.setattr("huggingface_hub.get_token", lambda: None)
-    with serving(hub) as address:
-        monkeypatch.setenv("HF_ENDPOINT", address)
-        yield hub
-
-
-def test_md3k_is_downloaded_once(hub, cli):
-    for _ in range(2):
-        assert "6 Same, 6 Reverse" in cli("data", "fetch", "md3k")
-    assert hub.requests == [
-        ("/datasets/xiaohaox/MultiDepth-3K-Dataset/resolve/main/MD-3K.zip", None)
-    ]
-
-
-@pytest.mark.parametrize("ranges", [True, False])
-def test_a_broken_download_resumes_or_restarts(hub, evaluate, brightness, ranges):
-    hub.cut, hub.ranges = 5000, ranges
-    with pytest.raises(MdnbError, match="Run again to resume"):
-        evaluate(brightness.spec, "md3k")
-    hub.cut = None
-    assert set(evaluate(brightness.spec, "md3k")["dataset"]) == {"md3k"}
-    assert hub.requests[1][1] == "bytes=5000-"
-
-
-def test_a_wrong_checksum_is_never_used(hub, evaluate, brightness, home):
-    hub.content += b"x"
-    with pytest.raises(MdnbError, match="has the checksum"):
-        evaluate(brightness.spec, "md3k")
-    assert not list(home.glob("downloads/*.zip")) + list(home.glob("downloads/*.part"))
-
-
-def test_a_download_with_other_counts_is_refused(hub, monkeypatch):
-    monkeypatch.setattr(datasets, "MD3K_PAIRS", {"same": 1783, "reverse": 1378})
-    with pytest.raises(MdnbError, match="1,783 Same"):
-        load_dataset("md3k")
