@@ -22,7 +22,7 @@ def _millimetres(depths: Array, metres: bool) -> Array:
         # One line for all layers, since tuples compare across them.
         nearest, farthest = _RELATIVE_MILLIMETRES
         depths = nearest + (depths - finite.min()) / (np.ptp(finite) or 1) * (farthest - nearest)
-    return np.nan_to_num(depths.clip(0, _FARTHEST)).round().astype(np.uint16)
+    return np.asarray(np.nan_to_num(depths.clip(0, _FARTHEST)).round(), np.uint16)
 
 
 def write_submission(folder: Path, name: str, layers: Array, *, metres: bool) -> list[Path]:

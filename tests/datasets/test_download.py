@@ -76,7 +76,7 @@ def test_md3k_is_downloaded_once(hub, cli):
 def test_telemetry_is_off(monkeypatch):
     for name in ("HF_HUB_DISABLE_TELEMETRY", "DISABLE_TELEMETRY", "DO_NOT_TRACK"):
         monkeypatch.delenv(name, raising=False)
-    code = "import mdnb.datasets, huggingface_hub as h; assert h.constants.HF_HUB_DISABLE_TELEMETRY"
+    code = "import mdnb.datasets, huggingface_hub.constants as c; assert c.HF_HUB_DISABLE_TELEMETRY"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

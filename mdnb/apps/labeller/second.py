@@ -83,7 +83,7 @@ class SecondReading:
         """The stored answers by ticket, those of pairs that have since been deleted included."""
         if not self._file.exists():
             return {}
-        replies = {}
+        replies: dict[str, dict[str, Any]] = {}
         try:
             stored = json.loads(self._file.read_bytes())
             if stored["version"] != VERSION:
