@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The environment comes first on PATH, so that nbval's kernel is this interpreter.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: book test lint wheel notebooks reference lock
+.PHONY: book test lint wheel notebooks readouts reference lock
 
 book: .venv/installed
 	$(BIN)/mdnb build
@@ -23,6 +23,10 @@ wheel: .venv/installed
 
 notebooks: .venv/installed
 	$(BIN)/python -m mdnb.book.refresh notebooks/*.ipynb
+
+readouts: .venv/installed
+	MDNB_HOME=data $(BIN)/mdnb build
+	rm -rf data/fingerprints
 
 reference: .venv/installed
 	MDNB_HOME=_build/reference MDNB_REFERENCE=off $(BIN)/mdnb build

@@ -16,10 +16,12 @@ parts:
       - {file: notebooks/video, title: Video}
   - caption: Beyond the paper
     chapters:
+      - {file: notebooks/photographs, title: On real photographs}
       - {file: notebooks/controls, title: Controls}
       - {file: notebooks/twins, title: The twin test}
       - {file: notebooks/layers, title: Dense layer scores}
       - {file: notebooks/label-free, title: Layers without labels}
+      - {file: notebooks/scoreboard, title: The scoreboard}
       - file: notebooks/reproduction
       - file: book/explorer
       - file: notebooks/your-model
@@ -28,6 +30,7 @@ parts:
       - file: book/running
       - file: book/models
       - file: book/datasets
+      - file: book/labelling
       - file: book/cli
       - file: book/api
       - file: book/formats

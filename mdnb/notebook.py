@@ -13,11 +13,13 @@ from mdnb.apps import controlnet
 from mdnb.apps.outputs import depth_streams
 from mdnb.apps.video import SteadyColours, write_video
 from mdnb.book.chapter import Measurement, Need, Study
+from mdnb.book.measured import stored
 from mdnb.core import dense
 from mdnb.core.arrays import Array
 from mdnb.core.dense import layer_position, rank_correlation
 from mdnb.core.depthmap import DepthMap
 from mdnb.datasets.sample import Sample
+from mdnb.io.files import bundled
 from mdnb.io.images import read_image
 from mdnb.methods.labelfree import label_free
 from mdnb.methods.prompts import PromptSpec, resolve_prompt
@@ -39,6 +41,7 @@ __all__ = [
     "Need",
     "SteadyColours",
     "Study",
+    "bundled",
     "changes",
     "colour_bar",
     "colours",
@@ -62,6 +65,7 @@ __all__ = [
     "say_claims",
     "say_verdicts",
     "show",
+    "stored",
     "summarise",
     "with_interval",
 ]

@@ -27,7 +27,7 @@ def extended(tmp_path):
     for name in ("_config.yml", "_toc.yml", "book", "data", "notebooks"):
         (copy / name).symlink_to(ROOT / name)
     for name, package, registry, line in EXAMPLES:
-        shutil.copy(ROOT / f"tests/examples/{name}.py", copy / "mdnb" / package)
+        shutil.copy(ROOT / f"book/examples/{name}.py", copy / "mdnb" / package)
         file = copy / "mdnb" / package / "__init__.py"
         added = f"from mdnb.{package} import {name}\n{registry}{line}"
         file.write_text(file.read_text().replace(registry, added))

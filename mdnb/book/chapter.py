@@ -38,7 +38,7 @@ SHARED = {"models": (), "dataset": "glassrooms", "limit": None, "larger": None, 
 class Need:
     """One measurement of a chapter. A build runs the passes of all of them first.
 
-    Attributes:
+    Args:
         methods: Besides RGB: names as `--method` and `--prompt` take them, `controls` or `all`.
         dataset: By default, the chapter's.
         limit: The number of images; by default, the chapter's.

@@ -22,7 +22,7 @@ EXPLORER = "explorer"  # a page, not a notebook; it shows what this chapter meas
 _EXPLORED = "modulation"
 _FLAGS = {"models": "--model", "dataset": "--dataset", "limit": "--limit", "larger": "--larger"}
 _FLAGS |= {"options": "flags"}
-_PHOTOS_OF_GDD = ("md3k", "gdd", "gdd-tuning")
+_PHOTOS_OF_GDD = ("md3k", "gdd-pairs", "gdd-pairs-tuning")
 
 
 @dataclass(frozen=True)

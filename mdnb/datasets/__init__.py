@@ -14,6 +14,7 @@ from mdnb.datasets.cleargrasp import read_cleargrasp
 from mdnb.datasets.dense import SCALABLE, read_dense, read_frames, read_middlebury
 from mdnb.datasets.download import Download, Shards
 from mdnb.datasets.folders import read_folder, read_ordinal, read_sweeps, read_twins
+from mdnb.datasets.gdd import read_gdd
 from mdnb.datasets.layereddepth import read_layereddepth
 from mdnb.datasets.sample import Dataset
 from mdnb.io.archives import unpacked
@@ -50,6 +51,8 @@ DATASETS = {
         partial(read_dense, "kitti"), Download(f"{_MARIGOLD}/kitti/kitti_eigen_split_test.tar")
     ),
     "eth3d": Source(partial(read_dense, "eth3d"), Download(f"{_MARIGOLD}/eth3d/eth3d.tar")),
+    "gdd-pairs": Source(partial(read_gdd, "report")),
+    "gdd-pairs-tuning": Source(partial(read_gdd, "tuning")),
     "cleargrasp": Source(read_cleargrasp),
     "layereddepth": Source(
         partial(read_layereddepth, "validation"), Shards("princeton-vl/LayeredDepth/validation")

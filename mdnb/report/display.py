@@ -20,7 +20,9 @@ TITLES |= {
     "middlebury": "Middlebury",
 }
 TITLES |= {"glassrooms-cues": "GlassRooms cue sweep", "glassrooms-walk": "the GlassRooms walk"}
-TITLES |= {"gdd": "GDD, with model-labelled pairs", "cleargrasp": "ClearGrasp"}
+TITLES |= {"gdd-pairs": "GDD (model-labelled pairs)", "cleargrasp": "ClearGrasp"}
+TITLES |= {"kitti-sample": "a KITTI sample", "nyu-sample": "an NYUv2 sample"}
+TITLES |= {"cleargrasp-sample": "a ClearGrasp sample", "real-panes": "real panes"}
 WORDS = {"sra1": "SRA(1)", "sra2": "SRA(2)", "ml_sra": "ML-SRA", "sra": "SRA", "absrel": "AbsRel"}
 WORDS |= {"overall": "Overall", "same": "Same", "reverse": "Reverse", "rgb": "RGB", "lvp": "LVP"}
 

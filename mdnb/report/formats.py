@@ -15,6 +15,7 @@ _LATEX |= {"[": "{[}", "*": "{*}"}
 
 
 def latex_text(text: str) -> str:
+    """The text with nothing in it that LaTeX would take for a command."""
     return "".join(_LATEX.get(character, character) for character in " ".join(text.split()))
 
 

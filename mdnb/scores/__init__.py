@@ -4,6 +4,7 @@ from mdnb.scores import (
     depth_errors,
     detail,
     due_to_glass,
+    glass_error,
     glass_score,
     layer_position,
     mask_iou,
@@ -20,6 +21,7 @@ SCORES = [
     layer_position.SCORE,
     mask_iou.SCORE,
     depth_errors.SCORE,
+    glass_error.SCORE,
     detail.SCORE,
 ]
 METRICS = {name: metric for score in SCORES for name, metric in score.metrics.items()}
