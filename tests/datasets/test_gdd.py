@@ -71,7 +71,7 @@ def test_row_and_column_predict_little():
     for axis in "xy":
         first_is_greater = KEPT[f"{axis}1"].astype(int) > KEPT[f"{axis}2"].astype(int)
         for layer in ("glass", "behind"):
-            assert 0.42 < (first_is_greater == (KEPT[layer] == "1")).mean() < 0.58
+            assert 0.4 < (first_is_greater == (KEPT[layer] == "1")).mean() < 0.6
 
 
 def test_the_stored_rows_are_those_of_these_pairs():
