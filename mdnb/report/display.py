@@ -23,7 +23,8 @@ TITLES |= {"glassrooms-cues": "GlassRooms cue sweep", "glassrooms-walk": "the Gl
 TITLES |= {"gdd-pairs": "GDD (model-labelled pairs)", "cleargrasp": "ClearGrasp"}
 TITLES |= {"kitti-sample": "a KITTI sample", "nyu-sample": "an NYUv2 sample"}
 TITLES |= {"cleargrasp-sample": "a ClearGrasp sample", "real-panes": "real panes"}
-WORDS = {"sra1": "SRA(1)", "sra2": "SRA(2)", "ml_sra": "ML-SRA", "sra": "SRA", "absrel": "AbsRel"}
+WORDS = {"glass_score": "Glass score", "due_to_glass": "Due to the glass", "detail": "Detail"}
+WORDS |= {"sra1": "SRA(1)", "sra2": "SRA(2)", "ml_sra": "ML-SRA", "sra": "SRA", "absrel": "AbsRel"}
 WORDS |= {"overall": "Overall", "same": "Same", "reverse": "Reverse", "rgb": "RGB", "lvp": "LVP"}
 
 
