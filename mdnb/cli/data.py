@@ -3,15 +3,16 @@
 from argparse import Namespace
 from typing import Any
 
-from mdnb.cli import data_check, data_export, data_render, flags
+from mdnb.cli import data_check, data_export, data_render, data_submit, flags
 
 
 def add_to(commands: Any) -> None:
-    data = flags.command(commands, "data", None, "Fetch, check, export or render a dataset.")
+    summary = "Fetch, check, export or render a dataset, or write a submission."
+    data = flags.command(commands, "data", None, summary)
     actions = data.add_subparsers(required=True, metavar="ACTION")
     parser = flags.command(actions, "fetch", fetch, "Download and unpack a dataset.")
     parser.add_argument("dataset", metavar="D", help=flags.DATASET)
-    for action in (data_check, data_export, data_render):
+    for action in (data_check, data_export, data_render, data_submit):
         action.add_to(actions)
 
 

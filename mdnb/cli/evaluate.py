@@ -32,11 +32,14 @@ def add_to(commands: Any) -> None:
 def _print_scores(given: Namespace, models: Any, prompts: Any) -> None:
     from mdnb.api import evaluate
     from mdnb.report.formats import render
+    from mdnb.report.paper import published_on_layereddepth
 
     settings = picked(given, *_SETTINGS, *RUNNING, "trust_remote_code")
     table = evaluate(models, given.dataset, prompts=prompts, methods=given.method or (), **settings)
     for text in table.attrs["notes"]:
         note(text)
+    if table["dataset"].iloc[0] == "layereddepth":
+        note(published_on_layereddepth())
     print(render(table, given.format))
     fail_if_any(table.attrs["failures"])
 

@@ -1,5 +1,6 @@
 """What is read from a map at its full size, before only a small copy of it is left."""
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import astuple
 from functools import partial
@@ -8,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdnb.core import dense
-from mdnb.core.depthmap import DepthMap, Kind
+from mdnb.core.depthmap import DepthMap, Kind, nearness
 from mdnb.datasets.sample import Sample
 from mdnb.datasets.truth import DepthFile, crop_window
 from mdnb.engine import sketch
+from mdnb.engine.tuples import count_right
 from mdnb.io.files import digest
 from mdnb.io.fingerprints import Fingerprints
 
@@ -53,6 +55,12 @@ def layer_errors(sample: Sample, prediction: DepthMap) -> dict[str, Any]:
     return dense.layer_errors(metres, glass, background)
 
 
+def _tuple_counts(sample: Sample, prediction: DepthMap) -> dict[str, list[int]]:
+    assert sample.tuples
+    depths = -nearness(prediction.at(sample.tuple_points, sample.size), prediction.kind)
+    return count_right(sample.tuples, depths[None], metres=prediction.kind == "metres")
+
+
 def _flat(prediction: DepthMap) -> bool:
     return bool(prediction.values.min() == prediction.values.max())
 
@@ -68,11 +76,13 @@ def label_key(sample: Sample, label: str, fingerprints: Fingerprints) -> Any:
         return value and fingerprints.digest(value)
     if label in ("depth", "layers"):
         return _files_key(value if label == "layers" else (value,), fingerprints)
+    if label == "tuples" and value is not None:
+        return [hashlib.sha256(array.tobytes()).hexdigest() for array in vars(value).values()]
     return value
 
 
 def readouts_for(sample: Sample, kind: Kind, fingerprints: Fingerprints) -> dict[str, MapReadout]:
-    """Direction is in no key but that of `layers`, so correcting it seldom repeats a pass."""
+    """Only `layers` and `tuples` are keyed by direction, so a correction seldom repeats a pass."""
     inverted = kind == "metres"
     small = "sketch inverted" if inverted else "sketch"
     wanted = {
@@ -88,4 +98,7 @@ def readouts_for(sample: Sample, kind: Kind, fingerprints: Fingerprints) -> dict
     if sample.layers:
         key = digest(label_key(sample, "layers", fingerprints), kind)
         wanted["layers"] = MapReadout(f"layers {key}", partial(layer_errors, sample))
+    if sample.tuples:
+        key = digest(label_key(sample, "tuples", fingerprints), kind)
+        wanted["tuples"] = MapReadout(f"tuples {key}", partial(_tuple_counts, sample))
     return wanted

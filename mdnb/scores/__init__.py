@@ -9,6 +9,7 @@ from mdnb.scores import (
     mask_iou,
     ml_sra,
     sra,
+    tuples,
 )
 
 SCORES = [
@@ -21,5 +22,6 @@ SCORES = [
     mask_iou.SCORE,
     depth_errors.SCORE,
     detail.SCORE,
+    tuples.SCORE,
 ]
 METRICS = {name: metric for score in SCORES for name, metric in score.metrics.items()}

@@ -29,6 +29,7 @@ def summarise(rows: pd.DataFrame, by: Sequence[str], value: str = "value") -> pd
     """The mean of `value` in each group, as `value`, `low`, `high`, `n` and `scenes`.
 
     The interval resamples the rows' `scene` column or, if they have none, their `image` column.
+    A row with a `weight` counts as that many rows.
     """
     rows = rows.dropna(subset=[value])
     if rows.empty:
@@ -37,9 +38,10 @@ def summarise(rows: pd.DataFrame, by: Sequence[str], value: str = "value") -> pd
     scene, names = pd.factorize(rows["scene" if "scene" in rows else "image"], sort=True)
     shape = len(names), groups.ngroups
     cell = scene * shape[1] + groups.ngroup().to_numpy()
+    weight = rows["weight"].to_numpy(float) if "weight" in rows else np.ones(len(rows))
     sums, counts = (
         np.bincount(cell, weights, shape[0] * shape[1]).reshape(shape).astype(float)
-        for weights in (rows[value].to_numpy(float), None)
+        for weights in (rows[value].to_numpy(float) * weight, weight)
     )
     low, high = _bounds(sums, counts)
     n = counts.sum(axis=0)
@@ -52,7 +54,7 @@ def changes(
     rows: pd.DataFrame, column: str, baseline: str, by: Sequence[str], value: str = "value"
 ) -> pd.DataFrame:
     """The rows of each other level of `column`, with `value` less that of the `baseline` row."""
-    keys = [*by, "image", "pair"] if "pair" in rows else [*by, "image"]
+    keys = [*by, "image", *(part for part in ("pair", "tuples") if part in rows)]
     is_baseline = rows[column] == baseline
     base = rows.loc[is_baseline, [*keys, value]].rename(columns={value: "_baseline"})
     paired = rows[~is_baseline].merge(base, on=keys, validate="many_to_one")

@@ -7,6 +7,7 @@ from functools import cached_property
 import pandas as pd
 
 from mdnb.core.errors import unknown
+from mdnb.engine.tuples import SIZES
 from mdnb.scores import METRICS
 from mdnb.scores.base import Score
 from mdnb.scores.intervals import summarise
@@ -22,7 +23,17 @@ def with_overall(rows: pd.DataFrame) -> pd.DataFrame:
     if "subset" not in rows:
         return overall
     own = rows.sort_values("subset", ascending=False, kind="stable")
+    # Tuples go by their size, and other subsets stay as they are.
+    sizes = {name: size for size, name in SIZES.items()}
+    own = own.sort_values("subset", key=lambda names: names.map(sizes), kind="stable")
     return pd.concat([overall, own], ignore_index=True)
+
+
+def _means(long: pd.DataFrame) -> pd.Series:
+    value = long["value"].astype(float)
+    weight = long["weight"].where(value.notna(), 0)
+    groups = long.assign(value=value * weight, weight=weight).groupby(_KEYS, sort=False)
+    return groups["value"].sum() / groups["weight"].sum()
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +75,11 @@ class Results:
     def _summary(self, score: Score) -> pd.DataFrame:
         rows = self.scored[score]
         where = [column for column in ("model", "prompt", "scene", "subset") if column in rows]
-        long = with_overall(rows[[*where, *score.metrics]]).melt(
-            ["model", "prompt", "scene", "subset"], var_name="metric"
+        wide = rows[[*where, *score.metrics]].assign(weight=rows.get("weight", 1))
+        long = with_overall(wide).melt(
+            ["model", "prompt", "scene", "subset", "weight"], var_name="metric"
         )
-        blind = long[long["prompt"].isin(score.blind)].groupby(_KEYS, sort=False)["value"].mean()
+        blind = _means(long[long["prompt"].isin(score.blind)])
         best = blind.reset_index(name="blind").rename(columns={"prompt": "blind_map"})
         sign = [-1 if score.metrics[name].better == "higher" else 1 for name in best["metric"]]
         best = best.iloc[(best["blind"] * sign).argsort(kind="stable")]

@@ -1,59 +1,63 @@
-"""LayeredDepth's score, by the rules of SeeGroup's scorer."""
+"""LayeredDepth's score: the share of tuples that are right, pooled over all images."""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mdnb.core.arrays import Array
-from mdnb.datasets.tuples import LAYERS, Tuples
+from mdnb.core.arrays import Array, resized_mask
+from mdnb.core.depthmap import DepthMap, nearness
+from mdnb.engine.passes import StoredMap
+from mdnb.engine.run import Trial
+from mdnb.engine.trials import Readout
+from mdnb.engine.tuples import count_right
+from mdnb.scores.base import Metric, Outcome, Score, image_rows
 
-SIZES = {2: "pairs", 3: "triplets", 4: "quadruplets"}
-_APART_METRES = 0.02
+_METRICS = dict.fromkeys(("tuples_first", "tuples_all"), Metric("percent", "higher"))
 
 
-def surfaces(depths: Array, *, metres: bool) -> Array:
-    """Of (L, N) depths, the four nearest distinct ones at each point; NaN after the last.
+def _own_layers(trial: Trial) -> tuple[DepthMap, ...]:
+    """A paired method's two maps have unrelated scales, so RGB's is left out."""
+    return trial.prediction.layers[:1] if trial.method.paired else trial.prediction.layers
 
-    In metres, a depth of 2 cm or less is nothing, and one within 2 cm of the surface before it is
-    that surface. Relative depths have no such scale, so only equal ones merge.
+
+def layered_depths(trial: Trial, points: Array | None = None) -> tuple[Array, bool]:
+    """Each layer's depths at [x, y] points or at every pixel, and whether they are metres.
+
+    Larger is farther. Where the method finds no glass, the layers after the first are NaN.
     """
-    depths = np.asarray(depths)
-    depths = depths.astype(np.promote_types(depths.dtype, np.float32))
-    gap = 0.0
-    if metres:
-        gap = _APART_METRES
-        depths[depths <= gap] = np.nan
-    found = np.full((len(LAYERS), depths.shape[1]), np.nan, depths.dtype)
-    counts = np.zeros(depths.shape[1], np.int8)
-    last = np.full(depths.shape[1], -np.inf, depths.dtype)
-    for depth in np.sort(depths, axis=0):
-        with np.errstate(invalid="ignore"):  # sky behind sky
-            new = (depth - last > gap) & (counts < len(LAYERS))
-        found[counts[new], new] = last[new] = depth[new]
-        counts += new
-    return found
+    size, glass = trial.sample.size, trial.prediction.glass
+    # Plain copies, since some maps have an `at` that is only meant for pairs.
+    layers = [DepthMap(layer.values, layer.kind) for layer in _own_layers(trial)]
+    if len({layer.kind for layer in layers}) > 1:
+        layers = [DepthMap(layer.disparity(), "disparity") for layer in layers]
+    values = [m.resized(size).values if points is None else m.at(points, size) for m in layers]
+    depths = -nearness(np.stack(values), layers[0].kind)
+    if glass is not None:
+        glass = resized_mask(glass, size)
+        depths[1:, ~(glass if points is None else glass[points[:, 1], points[:, 0]])] = np.nan
+    return depths, layers[0].kind == "metres"
 
 
-def score_tuples(tuples: Tuples, depths: Array, *, metres: bool) -> pd.DataFrame:
-    """A row a tuple, from (L, N) depths at `tuples.points`: larger is farther, NaN is nothing.
+def _read(trial: Trial) -> Any:
+    first, *others = _own_layers(trial)
+    if isinstance(first, StoredMap) and not others:
+        return first.ticket["tuples"]
+    assert trial.sample.tuples
+    depths, metres = layered_depths(trial, trial.sample.tuple_points)
+    return count_right(trial.sample.tuples, depths, metres=metres)
 
-    The columns are `protocol` (first or all), `size`, `layer` (1, 3, 5, 7 or mixed, as text),
-    `real` and `right`. A real tuple is right if its depths exist and strictly increase, and a fake
-    one if none of them exists.
-    """
-    if np.shape(depths)[1:] != (len(tuples.points),):
-        raise ValueError(f"expected (layers, {len(tuples.points)}) depths, not {np.shape(depths)}")
-    unused = tuples.members < 0
-    values = surfaces(depths, metres=metres)[(tuples.layers - 1) // 2, tuples.members]
-    exists = ~np.isnan(values)
-    rising = ((values[:, 1:] > values[:, :-1]) | unused[:, 1:]).all(axis=1) & exists[:, 0]
-    absent = (~exists | unused).all(axis=1)
-    one_layer = ((tuples.layers == tuples.layers[:, :1]) | unused).all(axis=1)
-    return pd.DataFrame(
-        {
-            "protocol": np.where(tuples.first, "first", "all"),
-            "size": tuples.sizes.astype(int),
-            "layer": np.where(one_layer, tuples.layers[:, 0].astype(str), "mixed"),
-            "real": tuples.real,
-            "right": np.where(tuples.real, rising, absent),
-        }
-    )
+
+def _rows(outcome: Outcome) -> pd.DataFrame:
+    """A row for each image, protocol and size. Its `weight` is its number of tuples."""
+    samples, rows = [], []
+    for sample, counts in zip(outcome.samples, outcome.values, strict=True):
+        for name, (right, count) in counts.items():
+            protocol, subset = name.split()
+            shares = dict.fromkeys(_METRICS, np.nan) | {f"tuples_{protocol}": 100 * right / count}
+            samples.append(sample)
+            rows.append({"tuples": name, "subset": subset, "weight": count, **shares})
+    return image_rows(samples, rows)
+
+
+SCORE = Score(_METRICS, Readout("tuples", _read, ("tuples",), version=1), _rows)

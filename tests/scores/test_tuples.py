@@ -8,8 +8,8 @@ from hypothesis.extra.numpy import arrays
 from PIL import Image
 
 from mdnb.datasets.tuples import parse_tuples
+from mdnb.engine.tuples import score_tuples, surfaces
 from mdnb.scores.submission import write_submission
-from mdnb.scores.tuples import score_tuples, surfaces
 
 NAN, SKY = np.nan, np.inf
 # By x, the depths of three layers, and the surfaces that they make in metres.
