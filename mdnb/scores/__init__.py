@@ -10,6 +10,7 @@ from mdnb.scores import (
     mask_iou,
     ml_sra,
     sra,
+    tuples,
 )
 
 SCORES = [
@@ -23,5 +24,6 @@ SCORES = [
     depth_errors.SCORE,
     glass_error.SCORE,
     detail.SCORE,
+    tuples.SCORE,
 ]
 METRICS = {name: metric for score in SCORES for name, metric in score.metrics.items()}
