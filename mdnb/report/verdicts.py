@@ -37,7 +37,8 @@ class Lead(NamedTuple):
     clear: bool
 
     def __str__(self) -> str:
-        return f"{with_interval(self.row)} over {BLIND_NAMES.get(self.row.prompt, self.row.prompt)}"
+        rival = BLIND_NAMES.get(self.row.prompt, self.row.prompt)
+        return f"lead over {rival} is {with_interval(self.row)}"
 
 
 def side(row: Any, above: str, below: str, unclear: str, level: float = 0) -> str:
@@ -88,7 +89,7 @@ def verdict(results: Results, model: str, method: str) -> str:
     ahead = lead(results, model, method, "ml_sra")
     if not ahead:
         return "Without labelled pairs, there is no verdict."
-    evidence = f"its ML-SRA leads by {ahead}"
+    evidence = f"its ML-SRA {ahead}"
     if method in METHODS and (peeks := METHODS[method].peeks):
         read = " and ".join(LABELS[label] for label in peeks)
         return f"It reads the true {read}, so it is no test of seeing glass: {evidence}."
@@ -112,7 +113,7 @@ def against_blind(results: Results, model: str, method: str, metric: str) -> str
         return "It was not measured."
     words = side(ahead.row, "Better than", "Worse than", "Not told apart from")
     which = "every blind baseline" if ahead.clear else "the best blind baseline"
-    return f"{words} {which}: it leads by {ahead}."
+    return f"{words} {which}: its {ahead}."
 
 
 def claim(

@@ -7,10 +7,10 @@ import nbformat
 import numpy as np
 import pytest
 from bs4 import BeautifulSoup
-from helpers import RAMP, ROOT, annotate, pair, save, texture
+from helpers import RAMP, ROOT, annotate, pair, row, save, texture
 
 import mdnb
-import mdnb.notebook
+import mdnb.notebook as nb
 from mdnb import MdnbError
 from mdnb.book import publishing
 from mdnb.book.execution import execute
@@ -127,7 +127,7 @@ def test_a_chapter_uses_the_documented_module_alone(path):
     assert re.findall(r"^(?:from|import) mdnb.*", code, re.MULTILINE) == [
         "import mdnb.notebook as nb"
     ]
-    assert set(re.findall(r"\bnb\.(\w+)", code)) <= set(mdnb.notebook.__all__)
+    assert set(re.findall(r"\bnb\.(\w+)", code)) <= set(nb.__all__)
 
 
 def test_publishing_touches_only_its_own_files(tmp_path):
@@ -170,12 +170,25 @@ def test_committed_notebooks_were_executed_and_are_clean(path):
                 assert cell.metadata.mystnb.image.alt
 
 
-def test_the_readme_repeats_the_front_page():
-    """nbval holds the front page to the stored results, and this holds the README to it."""
-    computed = (ROOT / "notebooks/overview.ipynb").read_text()
-    figures = re.findall(r"\| (-?\d+\.\d[^|]*) (?=\|)", (ROOT / "README.md").read_text())
-    assert len(figures) == 12
-    assert [figure for figure in figures if f" {figure}" not in computed] == []
+def test_each_cell_of_the_readme_is_the_score_that_its_row_and_column_name():
+    lines = [line for line in (ROOT / "README.md").read_text().splitlines() if line.startswith("|")]
+    header, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
+    rooms = mdnb.evaluate(["dpt", "zoedepth"])
+    tables = {"Photographs": nb.stored("gdd-pairs").table, "Rendered": rooms, "The paper": nb.published()}
+    columns = {
+        "RGB follows the pane": ("sra1", "rgb", "reverse"),
+        "LVP follows the pane": ("sra1", "lvp", "reverse"),
+        "ML-SRA": ("ml_sra", "lvp", "overall"),
+    }
+    scored = [dict(zip(header, cells, strict=True)) for cells in rows if cells[0] in tables]
+    assert len(scored) == 6
+    for cells in scored:
+        table = tables[cells["Data"]]
+        table = table[table["model"] == cells["Model"].lower()]
+        for column, keys in columns.items():
+            assert cells[column] == nb.with_interval(row(table, *keys))
+        blind = getattr(row(table, *columns["ML-SRA"]), "blind", None)
+        assert cells["Best blind ML-SRA"] == ("" if blind is None else f"{blind:.1f}")
 
 
 def flags_of(parser):
