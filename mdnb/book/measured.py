@@ -1,6 +1,6 @@
 """Scored rows that come with the book, for datasets whose pictures cannot.
 
-`python -m mdnb.book.measured NAME DATASET MODEL...` measures a dataset, and stores it as NAME.
+`python -m mdnb.book.measured NAME DATASET MODEL [LIMIT]` measures a model and stores it.
 """
 
 import json
@@ -13,7 +13,7 @@ import pandas as pd
 from mdnb.book.chapter import Measurement, Need, Study
 from mdnb.core.errors import MdnbError, unknown
 from mdnb.engine.store import software
-from mdnb.io.files import bundled, write_atomically
+from mdnb.io.files import bundled, slug, write_atomically
 from mdnb.scores import SCORES
 from mdnb.scores.base import Score
 from mdnb.scores.results import Results
@@ -22,36 +22,40 @@ FORMAT = 1
 _TEXT = dict.fromkeys(("model", "prompt", "image", "scene", "subset"), str)
 
 
-def _file(name: str, score: Score) -> Path:
-    """Named after the score's first metric."""
-    return bundled("data/measured") / name / f"{next(iter(score.metrics))}.csv"
+def _file_name(score: Score) -> str:
+    first_metric, *_ = score.metrics
+    return f"{first_metric}.csv"
 
 
 def stored(name: str) -> Results:
     """What the reference models scored on real pictures: a folder of `data/measured`."""
-    folder = bundled("data/measured") / name
+    folder, methods = bundled("data/measured") / name, list[str]()
     if not folder.is_dir():
         raise unknown("stored measurement", name, sorted(f.name for f in folder.parent.iterdir()))
-    about = json.loads((folder / "about.json").read_bytes())
-    if about["format"] > FORMAT:
-        raise MdnbError(f"{folder} is from a newer mdnb.")
-    files = {score: _file(name, score) for score in SCORES}
-    scored = {score: pd.read_csv(f, dtype=_TEXT) for score, f in files.items() if f.exists()}
-    return Results(name, about["methods"], scored)
+    for file in sorted(folder.glob("*/about.json")):
+        about = json.loads(file.read_bytes())
+        if about["format"] > FORMAT:
+            raise MdnbError(f"{file} is from a newer mdnb.")
+        methods += [method for method in about["methods"] if method not in methods]
+    scored = {}
+    for score in SCORES:
+        if files := sorted(folder.glob(f"*/{_file_name(score)}")):
+            rows = (pd.read_csv(file, dtype=_TEXT) for file in files)
+            scored[score] = pd.concat(rows, ignore_index=True)
+    return Results(name, methods, scored)
 
 
-def _store(name: str, found: Measurement, study: Study) -> None:
-    folder = bundled("data/measured") / name
+def _store(folder: Path, found: Measurement, study: Study) -> None:
     for score, rows in found.scored.items():
         where = [column for column in (*_TEXT, "pair") if column in rows]
         content = rows[[*where, *score.metrics]].to_csv(index=False, float_format="%.5g")
-        write_atomically(_file(name, score), content.encode())
+        write_atomically(folder / _file_name(score), content.encode())
     fingerprints = found.dataset.fingerprints
     about = {
         "format": FORMAT,
         "date": str(date.today()),
         "methods": found.methods,
-        "models": {model.name: model.identity for model in study.models},
+        "model": study.models[0].identity,
         "resize": study.options.resize,
         "precision": study.options.precision,
         "crop": found.dataset.crop,
@@ -61,13 +65,14 @@ def _store(name: str, found: Measurement, study: Study) -> None:
     write_atomically(folder / "about.json", f"{json.dumps(about, indent=1)}\n".encode())
 
 
-def measure(name: str, dataset: str, *models: str) -> None:
-    study = Study({"models": list(models), "dataset": dataset}, takes=["pairs", "depth", "twin"])
-    methods = ["lvp", "all", "controls"] if study.dataset.has("pairs") else ["lvp"]
-    found = study.measure(Need(methods))
-    _store(name, found, study)
+def measure(name: str, dataset: str, model: str, limit: str | None = None) -> None:
+    parameters = {"models": model, "dataset": dataset, "limit": int(limit) if limit else None}
+    study = Study(parameters, takes=["pairs", "depth", "twin"])
+    found = study.measure(Need(["all"] if study.dataset.has("pairs") else ["lvp"]))
+    root, own = bundled("data/measured"), slug(study.models[0].name)
+    _store(root / name / own, found, study)
     if study.dataset.has("twin"):
-        _store(f"{name}-twins", found.twins, study)
+        _store(root / f"{name}-twins" / own, found.twins, study)
 
 
 if __name__ == "__main__":

@@ -97,7 +97,9 @@ def verdict(results: Results, model: str, method: str) -> str:
     if not twins:
         return f"{_ANSWERS['no twins' if ahead.clear else 'neither']}: {evidence}."
     due = _table_row(results, model, method, "due_to_glass")
-    needs_glass = twins.clear and due.low > 0
+    # Where RGB is layer 1, what the pane does to it is the finding, and a blind layer 2 shares it.
+    own = results.rows("due_to_glass").query("model == @model and prompt == @method")
+    needs_glass = due.low > 0 and (twins.clear or (own["rgb_layer"] == 1).all())
     if ahead.clear:
         answer = "both" if needs_glass else "blind only"
     else:

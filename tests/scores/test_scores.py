@@ -119,12 +119,12 @@ def scored(maps, annotations):
         save(folder / f"m/rgb/{number}.npy", rgb)
         save(folder / f"m/lvp/{number}.npy", lvp)
     annotate(folder, annotations)
-    return mdnb.evaluate(f"maps:{folder}/m#nearer", folder)
+    return mdnb.evaluate(f"maps:{folder}/m#nearer", folder).query("metric != 'detail'")
 
 
 @settings(max_examples=8)
 @given(st.integers(0, 10**6), st.sampled_from([np.exp, np.cbrt, np.arctan, lambda x: x / 1e9 + 1]))
-def test_scores_depend_on_orders_alone(seed, increasing):
+def test_ordinal_scores_depend_on_orders_alone(seed, increasing):
     rng = np.random.default_rng(seed)
     maps = rng.integers(-3, 4, size=(4, 2, 6, 8)).astype(float)
     records = {
