@@ -1,10 +1,12 @@
 import io
+import shutil
 import warnings
 
 import pandas as pd
 import pytest
 from helpers import Function, write_dataset
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
 
 import mdnb
 from mdnb.cli import main
@@ -70,3 +72,11 @@ def dataset(tmp_path):
 @pytest.fixture
 def brightness(tmp_path):
     return Function(tmp_path / "brightness.py")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
+    assert path, "These tests need Chromium on PATH."
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])

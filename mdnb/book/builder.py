@@ -101,7 +101,7 @@ def _write_chapter(page: Page, stage: Path) -> None:
     else:
         notebook = execution.read_notebook(page.source)
         remark = f"{page.remark} What follows is its stored run."
-    markdown = nbformat.v4.new_markdown_cell
+    markdown: Any = nbformat.v4.new_markdown_cell
     opening = notebook.cells[0] if notebook.cells else markdown()
     if opening.cell_type != "markdown" or not opening.source.startswith("# "):
         notebook.cells.insert(0, markdown(f"# {markdown_text(page.name)}"))

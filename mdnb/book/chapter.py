@@ -31,7 +31,13 @@ from mdnb.scores.base import Scoring
 from mdnb.scores.results import Results
 from mdnb.scores.scoring import score
 
-SHARED = {"models": (), "dataset": "glassrooms", "limit": None, "larger": None, "options": {}}
+SHARED: dict[str, Any] = {
+    "models": (),
+    "dataset": "glassrooms",
+    "limit": None,
+    "larger": None,
+    "options": {},
+}
 
 
 @dataclass(frozen=True)

@@ -31,8 +31,8 @@ def _pairs(part: str) -> dict[str, list[Pair]]:
 def read_gdd(part: str, name: str, folder: Path) -> Dataset:
     """Photographs are found by name anywhere under `folder`, and must be the very same files."""
     candidates = defaultdict(list)
-    for file in visible_files(folder):
-        candidates[Path(file).name.lower()].append(folder / file)
+    for path in map(folder.joinpath, visible_files(folder)):
+        candidates[path.name.lower()].append(path)
     digests = {row["image"]: row["sha256"] for row in _rows("images")}
     fingerprints, samples = Fingerprints(folder), []
     missing, different = list[str](), list[str]()

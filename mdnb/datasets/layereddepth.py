@@ -2,7 +2,6 @@
 
 import json
 import posixpath
-import shutil
 import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -10,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
 from tqdm import tqdm
 
 from mdnb.core.errors import MdnbError, require, some
 from mdnb.datasets.sample import Dataset, Sample, stratified
 from mdnb.datasets.tuples import Tuples, parse_tuples
+from mdnb.io.archives import filled_once
 from mdnb.io.files import home, slug, visible_files
 from mdnb.io.fingerprints import Fingerprints
 from mdnb.io.images import opened
@@ -83,21 +82,11 @@ def _unpack(shard: Path, split: str, folder: Path) -> None:
 
 
 def _unpacked(shard: Path, split: str, digest: str) -> Path:
-    """The folder appears whole or not at all."""
     folder = home() / "datasets" / f"layereddepth-{split}-{_FORMAT}-{digest}"
-    draft = folder.with_name(f".{folder.name}.part")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{draft}.lock"):
-        try:
-            if not folder.exists():
-                shutil.rmtree(draft, ignore_errors=True)
-                _unpack(shard, split, draft)
-                draft.rename(folder)
-        except (MdnbError, OSError) as error:
-            raise MdnbError(f"Cannot unpack {shard}: {str(error).rstrip('.')}.") from error
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
-    return folder
+    try:
+        return filled_once(folder, lambda draft: _unpack(shard, split, draft))
+    except (MdnbError, OSError) as error:
+        raise MdnbError(f"Cannot unpack {shard}: {str(error).rstrip('.')}.") from error
 
 
 def _samples(

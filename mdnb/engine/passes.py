@@ -103,4 +103,5 @@ class StoredMap(DepthMap):
         """Exact at the sample's own pairs."""
         if "points" not in self.ticket.keys or not np.array_equal(points, self._sample.points):
             return super().at(points, size)
-        return np.nan_to_num(np.array(self.ticket["points"], float), nan=np.inf)
+        stored = np.array(self.ticket["points"], float)  # null, which is sky, becomes NaN
+        return np.where(np.isnan(stored), np.inf, stored)

@@ -68,24 +68,30 @@ def _extract(path: Path, folder: Path) -> None:
                 shutil.copyfileobj(source, target)
 
 
-def unpacked(path: Path) -> Path:
-    """The folder with the archive's content. It appears whole or not at all."""
-    fingerprints = Fingerprints(path)
-    folder = home() / "datasets" / f"{slug(path.stem)}-{fingerprints.digest(path)}"
-    fingerprints.save()
+def filled_once(folder: Path, fill: Callable[[Path], None]) -> Path:
+    """`fill` makes a draft of the folder, which then appears whole or not at all."""
     draft = folder.with_name(f".{folder.name}.part")
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{draft}.lock"):
         try:
             if not folder.exists():
                 shutil.rmtree(draft, ignore_errors=True)
-                _extract(path, draft)
+                fill(draft)
                 draft.rename(folder)
-        except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-            reason = str(error).splitlines()[0].rstrip(":")
-            raise MdnbError(f"{path} is not a whole zip or tar archive ({reason}).") from error
-        except (MdnbError, OSError) as error:
-            raise MdnbError(f"Cannot unpack {path}: {error}.") from error
         finally:
             shutil.rmtree(draft, ignore_errors=True)
     return folder
+
+
+def unpacked(path: Path) -> Path:
+    """The folder with the archive's content."""
+    fingerprints = Fingerprints(path)
+    folder = home() / "datasets" / f"{slug(path.stem)}-{fingerprints.digest(path)}"
+    fingerprints.save()
+    try:
+        return filled_once(folder, functools.partial(_extract, path))
+    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        reason = str(error).splitlines()[0].rstrip(":")
+        raise MdnbError(f"{path} is not a whole zip or tar archive ({reason}).") from error
+    except (MdnbError, OSError) as error:
+        raise MdnbError(f"Cannot unpack {path}: {error}.") from error

@@ -16,8 +16,9 @@ from mdnb.io.fingerprints import Fingerprints
 from mdnb.io.imports import is_local
 from mdnb.io.literals import Literals
 
-_WEIGHTS = (".pt", ".pth", ".ckpt", ".safetensors", ".bin", ".onnx", ".npy", ".npz", ".pkl", ".h5")
-_WEIGHTS += (".pickle", ".joblib", ".keras", ".pb", ".tflite", ".engine", ".gguf", ".pth.tar")
+_WEIGHTS: tuple[str, ...] = (".pt", ".pth", ".ckpt", ".safetensors", ".bin", ".onnx", ".npy")
+_WEIGHTS += (".npz", ".pkl", ".h5", ".pickle", ".joblib", ".keras", ".pb", ".tflite", ".engine")
+_WEIGHTS += (".gguf", ".pth.tar")
 _CONFIGS = (".json", ".yaml", ".yml", ".toml", ".cfg", ".ini")
 
 

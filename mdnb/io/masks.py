@@ -81,12 +81,12 @@ def _from_picture(image: Image.Image, path: Path) -> Array:
     rgba = np.asarray(image.convert("RGBA"))
     rgb, painted = rgba[..., :3], rgba[..., 3] > rgba[..., 3].max() / 2
     if not painted.any():
-        return painted
+        return np.asarray(painted)
     if not painted.all():
         colours = np.unique(rgb[painted].astype(np.uint32) @ [65536, 256, 1])
         cut_out = len(colours) > _FEW_COLOURS and not _is_grey(rgb[painted])
         if len(colours) == 1 or cut_out:
-            return painted
+            return np.asarray(painted)
         rgb = rgb * painted[..., None]
     return _from_colour(rgb, path, lossy=image.format in ("JPEG", "MPO", "WEBP"))
 

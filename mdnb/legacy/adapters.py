@@ -71,15 +71,15 @@ def _without_rgb(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[rows["prompt"] != "rgb"]
 
 
-def _by_kind(rows: pd.DataFrame) -> pd.DataFrame:
-    """Intervals resample `scene`, so the kind of scene cannot have that column as it did."""
+def _by_image(rows: pd.DataFrame) -> pd.DataFrame:
+    """These notebooks may rename `image` to choose what an interval resamples."""
     return rows.drop(columns="scene")
 
 
 def trials(run: Run) -> pd.DataFrame:
     if run.dataset.two_layers:
-        return _by_kind(run.results.rows("sra1"))
-    rows = _by_kind(run.results.rows("sra"))
+        return _by_image(run.results.rows("sra1"))
+    rows = _by_image(run.results.rows("sra"))
     return rows.assign(subset=np.where(rows["order1"] == rows["order2"], "same", "reverse"))
 
 
@@ -91,7 +91,7 @@ def twin_trials(glazed: Run, empty: Run) -> pd.DataFrame:
 
 
 def control_trials(run: Run, _trials: pd.DataFrame) -> pd.DataFrame:
-    rows = _by_kind(_without_rgb(run.again("controls").rows("sra1")))
+    rows = _by_image(_without_rgb(run.again("controls").rows("sra1")))
     return rows[rows["prompt"] != "control-constant"]
 
 
@@ -100,9 +100,9 @@ def predicted_masks(spec: str, dataset: Dataset, _device: str = "auto") -> Metho
 
 
 def _mask_rows(run: Run, prompt: str, masks: Any, metric: str) -> pd.DataFrame:
-    if not isinstance(masks, Method):
-        masks = maskfill.filling(prompt, lambda scene, find=masks: find(scene.sample))
-    return _by_kind(_without_rgb(run.again(masks).rows(metric))).assign(prompt=prompt)
+    given = isinstance(masks, Method)
+    method = masks if given else maskfill.filling(prompt, lambda scene: masks(scene.sample))
+    return _by_image(_without_rgb(run.again(method).rows(metric))).assign(prompt=prompt)
 
 
 def mask_trials(run: Run, prompt: str, masks: Any) -> pd.DataFrame:
@@ -115,7 +115,7 @@ def mask_overlaps(run: Run, prompt: str, masks: Any) -> pd.DataFrame:
 
 def label_free(run: Run, settings: Any = None) -> tuple[pd.DataFrame, pd.DataFrame]:
     found = run.again(labelfree.label_free(**asdict(settings)) if settings else "label-free")
-    return _by_kind(found.rows("ml_sra")), _by_kind(found.rows("mask_iou"))
+    return _by_image(found.rows("ml_sra")), _by_image(found.rows("mask_iou"))
 
 
 def score(run: Run) -> pd.DataFrame:
@@ -123,11 +123,11 @@ def score(run: Run) -> pd.DataFrame:
 
 
 def dense_errors(run: Run, align: str | None = None, crop: str | None = None) -> pd.DataFrame:
-    return _by_kind(run.again(align=align, crop=crop or None).rows("absrel"))
+    return _by_image(run.again(align=align, crop=crop or None).rows("absrel"))
 
 
 def layer_errors(run: Run) -> pd.DataFrame:
-    return _by_kind(run.results.rows("layer_position")).reset_index(drop=True)
+    return _by_image(run.results.rows("layer_position")).reset_index(drop=True)
 
 
 def _of_each_sketch(run: Run, value: Any) -> pd.DataFrame:
@@ -157,7 +157,7 @@ def stored_features(model: Model, dataset: Dataset, sample: Sample, options: Run
 
 
 def pair_table(dataset: Dataset) -> pd.DataFrame:
-    return _by_kind(pairs.pair_table(dataset.samples))
+    return _by_image(pairs.pair_table(dataset.samples))
 
 
 def judged(table: pd.DataFrame, model: str, prompt: str, near: Iterable[Array]) -> pd.DataFrame:
@@ -181,11 +181,9 @@ def paired(rows: pd.DataFrame) -> pd.DataFrame:
     keys = ["model", "image", "pair"]
     rgb = rows.loc[rows["prompt"] == "rgb", [*keys, "sra1", "sra2"]]
     both = _without_rgb(rows).merge(rgb, on=keys, suffixes=("", "_rgb"))
-    lead = (
-        both.eval("sra1_rgb - sra2_rgb").groupby([both["model"], both["prompt"]]).transform("sum")
-    )
-    first = (lead > 0) & ~both["prompt"].str.startswith("mask-")
-    right = np.where(first, both.eval("sra1_rgb * sra2"), both.eval("sra2_rgb * sra1")) / 100
+    lead = (both["sra1_rgb"] - both["sra2_rgb"]).groupby([both["model"], both["prompt"]])
+    first = (lead.transform("sum") > 0) & ~both["prompt"].str.startswith("mask-")
+    right = np.where(first, both["sra1_rgb"] * both["sra2"], both["sra2_rgb"] * both["sra1"]) / 100
     return both.assign(ml_sra=right, rgb_layer=2 - first.astype(int))
 
 

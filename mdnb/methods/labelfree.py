@@ -14,7 +14,9 @@ from mdnb.methods.base import Method, Scene
 RELIABILITY = (
     "The layers and the ambiguous region are a guess. Measured on the rendered GlassRooms, both "
     "layers are right for 62% of pairs with DPT and 61% with ZoeDepth, where one map reaches 50% "
-    "at most; the region's IoU with the glass is 47% and 44%. Photographs have not been measured."
+    "at most; the region's IoU with the glass is 47% and 44%. On GDD's photographs, with "
+    "model-labelled pairs, DPT has 67% right, and an IoU of 46% where calling everything glass has "
+    "61%."
 )
 
 

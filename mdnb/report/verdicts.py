@@ -60,9 +60,9 @@ def doubt(results: Results, model: str, method: str = "rgb") -> str | None:
     if not scenes.max() >= FEWEST_SCENES:
         return TOO_FEW
     ordinary = results.ordinary_pairs()
-    for row in summarise(ordinary[ordinary["model"] == model], ["model"], "sra2").itertuples():
-        if not row.low > 50:  # type: ignore[operator]
-            return "This model orders ordinary pairs no better than chance."
+    right = summarise(ordinary[ordinary["model"] == model], ["model"], "sra2")
+    if not (right["low"] > 50).all():
+        return "This model orders ordinary pairs no better than chance."
     detail = _table_row(results, model, method, "detail")
     if detail and not detail.low > LEAST_DETAIL:
         return "Its second map no longer shows the scene, so its scores say nothing about glass."

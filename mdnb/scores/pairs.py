@@ -71,7 +71,8 @@ def ties(orders: Sequence[Orders], layer: int) -> Array:
 
 
 def both_right(orders: Sequence[Orders], pairs: pd.DataFrame, front: int, back: int) -> Array:
-    return hits(orders, front, pairs["order1"]) * hits(orders, back, pairs["order2"]) / 100
+    first, second = hits(orders, front, pairs["order1"]), hits(orders, back, pairs["order2"])
+    return np.asarray(first * second / 100)
 
 
 def rgb_is_glass(orders: Sequence[Orders], pairs: pd.DataFrame, assignment: str) -> bool:

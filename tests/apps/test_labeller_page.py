@@ -1,22 +1,13 @@
 """The real command and its page, in a browser."""
 
 import contextlib
-import shutil
 import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 from helpers import MDNB, RAMP, annotations_of, pair, save, texture, value
-from playwright.sync_api import expect, sync_playwright
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
-    assert path, "These tests need Chromium on PATH."
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+from playwright.sync_api import expect
 
 
 @pytest.fixture

@@ -174,7 +174,11 @@ def test_each_cell_of_the_readme_is_the_score_that_its_row_and_column_name():
     lines = [line for line in (ROOT / "README.md").read_text().splitlines() if line.startswith("|")]
     header, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
     rooms = mdnb.evaluate(["dpt", "zoedepth"])
-    tables = {"Photographs": nb.stored("gdd-pairs").table, "Rendered": rooms, "The paper": nb.published()}
+    tables = {
+        "Photographs": nb.stored("gdd-pairs").table,
+        "Rendered": rooms,
+        "The paper": nb.published(),
+    }
     columns = {
         "RGB follows the pane": ("sra1", "rgb", "reverse"),
         "LVP follows the pane": ("sra1", "lvp", "reverse"),

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 from urllib.parse import unquote, urlsplit
 
@@ -12,7 +11,7 @@ import pytest
 import tiny
 from bs4 import BeautifulSoup
 from helpers import MDNB, ROOT, Function, save
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from mdnb.book.pages import listed_chapters
 
@@ -40,14 +39,6 @@ def book(tmp_path_factory):
     flags = [f"--model={model}" for model in (*models, "maps:ramps#nearer")]
     run("build", *flags, *(f"--set={s}" for s in settings), "--limit=2", "--out=book")
     return work / "book"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
-    assert path, "These tests need Chromium on PATH."
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
 
 
 @pytest.fixture

@@ -63,7 +63,9 @@ def test_only_pairs_that_both_readings_agree_on_are_kept():
 
 def test_the_parts_keep_to_their_photographs():
     for part, remainder in (("tuning", 0), ("report", 2)):
-        numbers = READINGS.query("part == @part")["image"].str.removesuffix(".jpg").astype(int)
+        numbers = (
+            READINGS.loc[READINGS["part"] == part, "image"].str.removesuffix(".jpg").astype(int)
+        )
         assert set(numbers % 4) == {remainder}
 
 
