@@ -66,7 +66,10 @@ def evaluate(
     scoring = Scoring(str(assignment), align, crop)
     checked(scoring, data)
 
-    asked: list[MethodSpec] = [*as_list(prompts), *as_list(methods)]
+    asked: list[MethodSpec] = as_list(prompts)
+    if "label-free" in asked:
+        asked.append("lvp")  # given as a prompt, it brings LVP's rows with it
+    asked += as_list(methods)
     if controls:
         asked.append("controls")
     if masks:

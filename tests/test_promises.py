@@ -41,7 +41,7 @@ def test_the_reference_scores_on_the_command_line(cli):
     rows = [r for r in csv.DictReader(io.StringIO(out)) if r["subset"] == "overall"]
     found = {r["prompt"]: round(float(r["value"]), 1) for r in rows if r["metric"] == "ml_sra"}
     released = {"mask-true": 81.1, "label-free": 62.1, "control-rgb": 42.4, "control-coin": 41.5}
-    released |= {"control-row": 40.4, "control-smooth": 54.6, "control-plane": 57.6}
+    released |= {"lvp": 62.6, "control-row": 40.4, "control-smooth": 54.6, "control-plane": 57.6}
     assert found.items() >= released.items()
 
 

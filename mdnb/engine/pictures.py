@@ -1,5 +1,6 @@
 """Passes on a picture that belongs to no dataset."""
 
+import contextlib
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,8 @@ def both_maps(
         if file and model.identity and not (prints := Fingerprints(file.parent)).turned(file):
             plan = Engine(replace(options, force=True)).plan(model)
             (ticket,) = plan.add([Sample(name, file, size)], prompt, prints, whole=True)
-            ticket.source.keep(found)
+            with contextlib.suppress(MdnbError):  # a store that is read-only costs only time
+                ticket.source.keep(found)
         maps.append(found.resized(size))
     return maps
 

@@ -67,7 +67,11 @@ def score(run: Run, scoring: Scoring | None = None) -> Results:
         values = read_trials(run, model, [(method, each.readout) for each, method in allowed])
         for each, method in allowed:
             swapped = method.paired and scoring.assignment == "1"
-            if method.paired and scoring.assignment.isalpha() and (method, ORDERS) in values:
+            if (
+                method.paired
+                and scoring.assignment in ("alpha", "best")
+                and (method, ORDERS) in values
+            ):
                 swapped = rgb_is_glass(
                     values[method, ORDERS], pairs_with("pairs"), scoring.assignment
                 )

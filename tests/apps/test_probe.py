@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from helpers import Function, save, texture
 
+import mdnb
 from mdnb import MdnbError, MdnbWarning
 from mdnb.apps.pointcloud import point_cloud
 from mdnb.apps.video import SteadyColours, write_video
@@ -98,3 +99,8 @@ def test_a_constant_map_gets_a_warning(cli, tmp_path, command):
             Function(tmp_path / "m.py", "np.ones((9, 9))").spec,
             "--out=o",
         )
+
+
+def test_probe_needs_no_store(brightness, tmp_path, home):
+    home.write_text("a file, so that nothing can be written under it")
+    assert mdnb.probe(save(tmp_path / "p.png", texture()), brightness.spec).rgb.shape == (48, 64)
