@@ -31,6 +31,8 @@ class DepthMap:
         """Finite values that grow towards the camera; but for relative depth, planes are linear."""
         if self.kind == "metres":
             return np.asarray(1 / np.maximum(self.values, 1e-3))
+        if np.isfinite(self.values).all():
+            return self.values if self.kind == "disparity" else -self.values
         near = nearness(self.values, self.kind)
         finite = np.isfinite(near)
         return np.where(finite, near, near[finite].min() if finite.any() else 0)
