@@ -12,6 +12,8 @@ import mdnb
 from mdnb.cli import main
 from mdnb.models import resident
 
+collect_ignore = ["fixtures"]  # a released notebook lies there, which nbval would run
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -3,6 +3,7 @@
 import contextlib
 import http.server
 import json
+import signal
 import sys
 import threading
 from pathlib import Path
@@ -80,6 +81,11 @@ class Function:
     @property
     def passes(self):
         return len(self.log.read_text().split())
+
+
+def heed_ctrl_c():
+    """For a child process: under a background job, it would inherit an ignored Ctrl-C."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def row(table, metric, prompt="rgb", subset="overall"):

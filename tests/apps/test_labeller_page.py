@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import MDNB, RAMP, annotations_of, pair, save, texture, value
+from helpers import MDNB, RAMP, annotations_of, heed_ctrl_c, pair, save, texture, value
 from playwright.sync_api import expect
 
 
@@ -17,7 +17,9 @@ def label(browser):
     @contextlib.contextmanager
     def run(*arguments):
         command, faults = [*MDNB, "label", "--no-open", *arguments], []
-        process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        process = subprocess.Popen(
+            command, stdout=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c
+        )
         with process, browser.new_context() as context:
             try:
                 address, page = process.stdout.readline().strip(), context.new_page()

@@ -21,6 +21,7 @@ from helpers import (
     annotate,
     annotations_of,
     assert_same_scores,
+    heed_ctrl_c,
     pair,
     save,
     texture,
@@ -144,12 +145,7 @@ def test_ten_kills_and_an_interrupt_change_nothing(slow_run):
     rng = random.Random(0)
     for stop in [signal.SIGINT] + [signal.SIGKILL] * 10:
         goal = model.passes + rng.randint(1, 6)
-        with subprocess.Popen(
-            command,
-            stderr=subprocess.PIPE,
-            # A background job inherits an ignored Ctrl-C.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-        ) as process:
+        with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=heed_ctrl_c) as process:
             while model.passes < goal and process.poll() is None:
                 time.sleep(0.002)
             time.sleep(rng.uniform(0, 0.03))
