@@ -33,10 +33,14 @@ reference: .venv/installed
 	rm -rf data/results
 	mv _build/reference/results data/results
 
+# Pins that differ by platform have a marker, and are renewed by hand.
 lock:
 	$(PYTHON) -m venv --clear _build/lock
-	_build/lock/bin/pip install -e '.[dev]'
-	_build/lock/bin/pip freeze --exclude-editable > constraints.txt
+	grep ';' constraints.txt > _build/lock/by-platform.txt
+	_build/lock/bin/pip install -c _build/lock/by-platform.txt -e '.[dev]'
+	_build/lock/bin/pip freeze --exclude-editable \
+		$$(sed 's/==.*//; s/^/--exclude /' _build/lock/by-platform.txt) > _build/lock/frozen.txt
+	cat _build/lock/by-platform.txt _build/lock/frozen.txt > constraints.txt
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'

@@ -10,6 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from mdnb.core.errors import MdnbError, unknown, warn
+from mdnb.datasets.check import without_bad_records
 from mdnb.datasets.cleargrasp import read_cleargrasp
 from mdnb.datasets.dense import SCALABLE, read_dense, read_frames, read_middlebury
 from mdnb.datasets.download import Download, Shards
@@ -24,6 +25,9 @@ DatasetSpec = str | os.PathLike[str] | Dataset
 MD3K_PAIRS = {"same": 1783, "reverse": 1378}
 _MARIGOLD = "https://share.phys.ethz.ch/~pf/bingkedata/marigold/evaluation_dataset"
 _MD3K_SHA256 = "3e9627d3aca6886a4449fd149b7ec791d13943d423fc5ee14f611c986bdecd29"
+# From reports of those who have downloaded it.
+_DA2K_SHA256 = "ff0e48e7cc53273efd1312610e51f1ec87bea0b8a22daf37125fd81246592b81"
+_SKIP = "#skip-bad"
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,9 @@ DATASETS = {
     "md3k": Source(
         read_ordinal, Download("xiaohaox/MultiDepth-3K-Dataset/MD-3K.zip", _MD3K_SHA256)
     ),
-    "da2k": Source(partial(read_ordinal, da2k=True), Download("depth-anything/DA-2K/DA-2K.zip")),
+    "da2k": Source(
+        partial(read_ordinal, da2k=True), Download("depth-anything/DA-2K/DA-2K.zip", _DA2K_SHA256)
+    ),
     "nyu": Source(
         partial(read_dense, "nyu"), Download(f"{_MARIGOLD}/nyuv2/nyu_labeled_extracted.tar")
     ),
@@ -96,10 +102,11 @@ def _locate(spec: str) -> tuple[Source, str, Path]:
 
 def read_dataset(spec: str) -> Dataset:
     """The dataset with its `problems` listed, not raised."""
+    spec = spec.removesuffix(_SKIP)
     source, name, path = _locate(spec)
     if path.name == "annotations.json":
         path = path.parent
-    is_archive = path.is_file() and path.suffix != ".parquet"
+    is_archive = path.is_file() and path.suffix not in (".parquet", ".mat")
     dataset = source.read(name, unpacked(path) if is_archive else path)
     dataset.fingerprints.save()
     if not dataset.samples and not dataset.problems:
@@ -116,9 +123,15 @@ def read_dataset(spec: str) -> Dataset:
 def load_dataset(spec: DatasetSpec, limit: int | None = None) -> Dataset:
     if isinstance(spec, Dataset):
         return spec.limited(limit)
-    dataset = read_dataset(os.fspath(spec))
+    spec = os.fspath(spec)
+    dataset = read_dataset(spec)
+    if spec.endswith(_SKIP):
+        dataset = without_bad_records(dataset)
     if problems := dataset.problems:
-        listed = "".join(f"\n  {problem}" for problem in problems[:5])
-        more = f"\n`mdnb data check` lists all {len(problems)} problems." * (len(problems) > 5)
-        raise MdnbError(f"Dataset {spec} cannot be used:{listed}{more}")
+        lines = [f"Dataset {spec} cannot be used:", *(f"  {problem}" for problem in problems[:5])]
+        if len(problems) > 5:
+            lines.append(f"`mdnb data check` lists all {len(problems)} problems.")
+        if dataset.samples and not spec.endswith(_SKIP):
+            lines.append(f"To score the rest, as a partial result, name it '{spec}{_SKIP}'.")
+        raise MdnbError("\n".join(lines))
     return dataset.limited(limit)

@@ -1,39 +1,79 @@
-"""Find every problem of a dataset before any model runs."""
+"""Find every problem of a dataset before any model runs, and skip them on request."""
 
 import contextlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 from PIL import ExifTags
 from tqdm import tqdm
 
-from mdnb.core.errors import MdnbError
+from mdnb.core.errors import MdnbError, warn
 from mdnb.datasets.sample import LABELS, Dataset, Sample
+from mdnb.datasets.truth import DepthFile
 from mdnb.io.images import opened, read_image
 
+Check = tuple[Path, str, Callable[[], object]]  # a file, the check's name, and what raises
 
-def _unreadable(sample: Sample, masked: bool) -> Iterator[str]:
-    checks: list[Callable[[], object]] = [lambda: read_image(sample.image)]
-    if masked:
-        checks.append(sample.glass)
+
+def _check_depth(depth: DepthFile, size: tuple[int, int]) -> None:
+    if not depth.read(size).any():
+        raise MdnbError(f"{depth.path} has no valid depth.")
+
+
+def _checks(sample: Sample) -> Iterator[Check]:
+    for image in filter(None, (sample.image, sample.twin)):
+        yield image, "image", partial(read_image, image)
+    if sample.mask:
+        yield sample.mask, f"mask {sample.size}", sample.glass
+    for depth in filter(None, dict.fromkeys([sample.depth, *(sample.layers or ())])):
+        yield (
+            depth.path,
+            f"{depth.protocol} {sample.size}",
+            partial(_check_depth, depth, sample.size),
+        )
+
+
+def _faults(checks: Iterable[Callable[[], object]]) -> Iterator[str]:
     for check in checks:
         try:
             check()
-        except MdnbError as error:
-            yield str(error)
-    for depth in {sample.depth, *(sample.layers or ())}:
-        try:
-            if depth and not depth.read(sample.size).any():
-                yield f"{depth.path} has no valid depth."
         except MdnbError as error:
             yield str(error)
 
 
 def find_problems(dataset: Dataset) -> list[str]:
     """What reading the annotations found, and what decoding every file finds."""
-    masked = dataset.has("mask")
-    samples = tqdm(dataset.samples, "Checking", unit="image", delay=2)
-    return dataset.problems + [text for sample in samples for text in _unreadable(sample, masked)]
+    problems = list(dataset.problems)
+    for sample in tqdm(dataset.samples, "Checking", unit="image", delay=2):
+        problems += _faults(check for *_, check in _checks(sample))
+        if dataset.has("mask") and not sample.mask:
+            problems += _faults([sample.glass])
+    return problems
+
+
+def without_bad_records(dataset: Dataset) -> Dataset:
+    """What is left once all that has a problem is skipped. Its name says that it is partial."""
+    problems, sound = list(dataset.problems), []
+    for sample in tqdm(dataset.samples, "Checking", unit="image", delay=2):
+        # A build reads a dataset many times, so a file that has passed is not decoded again.
+        remembered = (partial(dataset.fingerprints.verify, *check) for check in _checks(sample))
+        if faults := list(_faults(remembered)):
+            problems += faults
+        else:
+            sound.append(sample)
+    dataset.fingerprints.save()
+    if not (problems and sound):
+        return replace(dataset, problems=problems)
+    warn(
+        f"The result on {dataset.name} is partial, and does not compare with one on all of it. "
+        f"Problems skipped: {len(problems):,}; images left: {len(sound):,}. "
+        + " ".join(f"{problem.rstrip('.')}." for problem in problems[:3])
+        + " `mdnb data check` lists them all."
+    )
+    return replace(dataset, name=f"{dataset.name}-partial", samples=tuple(sound), problems=[])
 
 
 def off_glass(dataset: Dataset) -> list[str]:

@@ -9,23 +9,33 @@ from pathlib import Path
 
 from mdnb.core.errors import MdnbError, some
 from mdnb.datasets import truth
+from mdnb.datasets.nyumat import unpacked_if_matlab
 from mdnb.datasets.sample import Dataset, Sample, stratified, unique_names
 from mdnb.io import images, maps
-from mdnb.io.files import visible_files
+from mdnb.io.files import passed_over, visible_files
 from mdnb.io.fingerprints import Fingerprints
 
 # Each layout gives a pattern for its images and one for its depth; equal groups make a sample.
 _DRIVE = r"([^/]+_sync)"
+_SELECTION = (  # KITTI's val_selection_cropped, which is cut to 1216x352 already
+    rf"image/{_DRIVE}_image_(\d+_image_0[23])\.(?:png|jpe?g)",
+    rf"groundtruth_depth/{_DRIVE}_groundtruth_depth_(\d+_image_0[23])\.png",
+)
 _LAYOUTS = {
-    "nyu": (r"([^/]+)/rgb_(\d+)\.(?:png|jpg)", r"([^/]+)/(?:sync_)?depth_(\d+)\.png"),
-    "kitti": (
-        _DRIVE + r"/image_02/data/(\d+)\.png",
-        _DRIVE + r"/proj_depth/groundtruth/image_02/(\d+)\.png",
-    ),
-    "eth3d": (
-        r"([^/]+)/images/dslr_images/([^/]+)\.jpg",
-        r"([^/]+)/ground_truth_depth/dslr_images/([^/]+)\.jpg",
-    ),
+    "nyu": [(r"([^/]+)/rgb_(\d+)\.(?:png|jpg)", r"([^/]+)/(?:sync_)?depth_(\d+)\.png")],
+    "kitti": [
+        (
+            _DRIVE + r"/image_02/data/(\d+)\.(?:png|jpe?g)",
+            _DRIVE + r"/proj_depth/groundtruth/image_02/(\d+)\.png",
+        ),
+        _SELECTION,
+    ],
+    "eth3d": [
+        (
+            r"([^/]+)/images/dslr_images/([^/]+)\.jpg",
+            r"([^/]+)/ground_truth_depth/dslr_images/([^/]+)\.jpg",
+        )
+    ],
 }
 _PLAIN = tuple(
     rf"{folder}/()(.+)(?:{'|'.join(map(re.escape, suffixes))})"
@@ -64,13 +74,12 @@ def _survey(dataset: Dataset, stated: bool) -> None:
             f"Most depth is out of range: {1 - valid / measured:.0%} of the measured pixels in "
             f"{len(counts)} frames lie outside {rules.nearest:g} to {rules.farthest:g} m."
         )
-        if stated:
-            dataset.notes.append(f"{sentence} They are left out.")
-        else:
-            dataset.problems.append(
+        if not stated:  # no record is at fault, so this is not a problem that can be skipped
+            raise MdnbError(
                 f"{sentence} Integers are read at {rules.per_metre:g} to the metre, and floats as "
                 f"metres. State your files' scale, as in {dataset.name}:PATH#8000."
             )
+        dataset.notes.append(f"{sentence} They are left out.")
     if blank := sorted(name for name, (_, in_range) in counts.items() if not in_range):
         dataset.notes.append(
             f"{len(blank)} of {len(dataset.samples)} frames have no valid depth, "
@@ -78,23 +87,42 @@ def _survey(dataset: Dataset, stated: bool) -> None:
         )
 
 
+def _layout(kind: str, paths: list[str]) -> tuple[str, ...]:
+    for layout in _LAYOUTS[kind]:
+        if _matches(layout[0], paths, lambda _: None):
+            return layout
+    return _PLAIN
+
+
+def _without_jpeg_copies(paths: list[str]) -> list[str]:
+    """KITTI's drives are often converted to JPEG in place. An original that is left wins."""
+    originals = {path.removesuffix(".png") for path in paths if path.endswith(".png")}
+    return [path for path in paths if re.sub(r"\.jpe?g$", "", path) not in originals]
+
+
 def read_dense(kind: str, name: str, folder: Path, per_metre: float | None = None) -> Dataset:
     """`per_metre` replaces the kind's usual scale."""
+    if kind == "nyu":
+        folder = unpacked_if_matlab(folder)
     # The folder's own name is in front, because it may be the scene or drive of a layout.
     paths = [f"{folder.name}/{path}" for path in visible_files(folder)]
     if kind == "nyu":  # the usual download holds the training split too
         paths = [path for path in paths if "/test/" in path] or paths
+    layout = _layout(kind, paths)
+    native = layout is not _PLAIN
+    drives = kind == "kitti" and native and layout is not _SELECTION
+    if drives:
+        paths = _without_jpeg_copies(paths)
     problems: list[str] = []
-    native = bool(_matches(_LAYOUTS[kind][0], paths, lambda _: None))
-    pictures, depths = (
-        _matches(pattern, paths, problems.append)
-        for pattern in (_LAYOUTS[kind] if native else _PLAIN)
-    )
+    pictures, depths = (_matches(pattern, paths, problems.append) for pattern in layout)
     if not pictures:
         raise MdnbError(f"{folder} holds neither {kind}'s own layout nor rgb/ and depth/ folders.")
     problems += [f"{depths[key]}: its image is missing" for key in sorted(depths.keys() - pictures)]
     bare, notes = [pictures[key] for key in sorted(pictures.keys() - depths)], []
-    if bare and native and kind == "kitti":  # 45 of KITTI's 697 test frames have no depth
+    if not native:
+        others = [p for p in paths if "/rgb/" in p and not p.lower().endswith(images.SUFFIXES)]
+        notes += passed_over(others, "images")
+    if bare and drives:  # 45 of KITTI's 697 test frames have no depth
         notes.append(
             f"{len(bare)} of {len(pictures)} frames have no depth, and are left out: {some(bare)}."
         )
@@ -116,7 +144,7 @@ def read_dense(kind: str, name: str, folder: Path, per_metre: float | None = Non
             samples.append(replace(sample, depth=truth.DepthFile(depth, protocol)))
         except MdnbError as error:
             problems.append(str(error))
-    crop = protocol.crops[0] if native else "none"
+    crop = protocol.crops[0] if native and layout is not _SELECTION else "none"
     dataset = Dataset(
         name, stratified(samples), fingerprints, crop=crop, problems=problems, notes=notes
     )

@@ -2,15 +2,16 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock
 from tqdm import tqdm
 
 from mdnb.core.errors import MdnbError
-from mdnb.io.files import home, sha256
+from mdnb.io.files import home, locked, sha256
+from mdnb.io.refusals import refusal
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
@@ -40,10 +41,24 @@ def _from_url(url: str, part: Path) -> None:
     tag.unlink(missing_ok=True)
 
 
+def _is_web_page(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(re.match(rb"(\xef\xbb\xbf)?\s*<[!?a-zA-Z]", file.read(512)))
+
+
+def _unless_web_page(draft: Path) -> Path:
+    """A portal or a proxy may answer with its own page, and call that a success."""
+    if _is_web_page(draft):
+        draft.unlink()
+        raise MdnbError("a web page came in its place, perhaps a proxy's or a network's login")
+    return draft
+
+
 def _from_hub(repository: str, file: str, folder: Path) -> Path:
     from huggingface_hub import hf_hub_download
 
-    return Path(hf_hub_download(repository, file, repo_type="dataset", local_dir=folder))
+    draft = hf_hub_download(repository, file, repo_type="dataset", local_dir=folder)
+    return _unless_web_page(Path(draft))
 
 
 @dataclass(frozen=True)
@@ -63,23 +78,27 @@ class Download:
             return _from_hub(self.address.rpartition("/")[0], self._name, downloads / ".hub")
         part = downloads / f"{self._name}.part"
         _from_url(self.address, part)
-        return part
+        return _unless_web_page(part)
 
     @contextlib.contextmanager
     def _explained(self, kind: str) -> Iterator[None]:
         try:
             yield
         except Exception as error:  # the hub's transports share no class of error
+            reason, fix = refusal(error), "Mend that"
+            if not reason:
+                reason, fix = str(error).rstrip("."), "Run again"
             raise MdnbError(
-                f"Cannot download {self.address} ({error}). Run again, "
+                f"Cannot download {self.address}: {reason}. {fix}, "
                 f"or get it yourself and pass it as {kind}:PATH."
             ) from error
 
     def fetch(self, kind: str) -> Path:
         path = home() / "downloads" / self._name
         path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{path}.lock"):
-            if path.exists():
+        with locked(Path(f"{path}.lock"), f"downloading {path.name}"):
+            # mdnb 1.0 kept a web page as if it were the download.
+            if path.is_dir() or (path.exists() and not _is_web_page(path)):
                 return path
             with self._explained(kind):
                 draft = self._draft(path.parent)
@@ -87,7 +106,8 @@ class Download:
                 draft.unlink()
                 raise MdnbError(
                     f"{path.name} has the checksum {found}, not {self.sha256}. "
-                    "It was deleted; run again to download it afresh."
+                    "It was deleted; run again to download it afresh. If its makers have changed "
+                    f"it, get it yourself and pass it as {kind}:PATH."
                 )
             return draft.replace(path)
 

@@ -11,7 +11,7 @@ from mdnb.datasets.annotations import parse_pair, read_annotations
 from mdnb.datasets.sample import Dataset, Sample, stratified, unique_names
 from mdnb.datasets.truth import MILLIMETRES, DepthFile
 from mdnb.io import images
-from mdnb.io.files import folded, inside_path, visible_files
+from mdnb.io.files import folded, inside_path, passed_over, visible_files
 from mdnb.io.fingerprints import Fingerprints
 
 ANNOTATIONS = "annotations.json"
@@ -48,9 +48,12 @@ class Pictures:
     def __init__(self, folder: Path, files: list[str], prefix: str = "") -> None:
         self.root = folder / prefix
         self._files: dict[str, list[str]] = defaultdict(list)
-        for file in files:
-            if file.startswith(prefix) and file.lower().endswith(images.SUFFIXES):
-                self._files[_loose(folded(file[len(prefix) :]))].append(file[len(prefix) :])
+        self.others: list[str] = []  # files among the images that are no pictures
+        for file in (file[len(prefix) :] for file in files if file.startswith(prefix)):
+            if file.lower().endswith(images.SUFFIXES):
+                self._files[_loose(folded(file))].append(file)
+            elif _loose(file).startswith("images/"):
+                self.others.append(file)
 
     @classmethod
     def of_dataset(cls, folder: Path, annotated: bool) -> "Pictures":
@@ -109,6 +112,8 @@ def read_ordinal(name: str, path: Path, da2k: bool = False) -> Dataset:
     keys: dict[str, str] = {}
     unsure = 0
     for key, records in annotations.items():
+        if key in annotations.repeated:
+            continue  # which of its records were meant cannot be told
         try:
             file = folder.named_by(key)
             if file is None:
@@ -135,7 +140,7 @@ def read_ordinal(name: str, path: Path, da2k: bool = False) -> Dataset:
         else _with_truth(replace(sample, name=unique), file, folder)
         for (file, sample), unique in zip(samples.items(), unique_names(list(samples)), strict=True)
     ]
-    notes = []
+    notes = passed_over(folder.others, "images")
     if not problems and (bare := [file for file in folder.photos() if file not in samples]):
         notes.append(f"{len(bare)} images have no sure pair, and are left out: {some(bare)}.")
     return Dataset(name, stratified(named), fingerprints, not da2k, "none", unsure, problems, notes)
@@ -165,6 +170,7 @@ def _read_unannotated(name: str, path: Path) -> Dataset:
         for what, found in left_out.items()
         if found
     ]
+    notes += passed_over(folder.others, "images")
     return Dataset(name, stratified(samples), fingerprints, problems=problems, notes=notes)
 
 

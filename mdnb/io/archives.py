@@ -10,11 +10,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from filelock import FileLock
 from tqdm import tqdm
 
 from mdnb.core.errors import MdnbError
-from mdnb.io.files import home, inside_path, slug
+from mdnb.io.files import home, inside_path, locked, slug
 from mdnb.io.fingerprints import Fingerprints
 
 MAX_ZIP_BYTES = 8 * 2**30
@@ -72,7 +71,7 @@ def filled_once(folder: Path, fill: Callable[[Path], None]) -> Path:
     """`fill` makes a draft of the folder, which then appears whole or not at all."""
     draft = folder.with_name(f".{folder.name}.part")
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{draft}.lock"):
+    with locked(Path(f"{draft}.lock"), f"unpacking {folder.name}"):
         try:
             if not folder.exists():
                 shutil.rmtree(draft, ignore_errors=True)

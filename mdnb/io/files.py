@@ -6,13 +6,17 @@ import json
 import os
 import posixpath
 import re
+import sys
+import tempfile
 import unicodedata
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 
 import platformdirs
+from filelock import FileLock, Timeout
 
-from mdnb.core.errors import MdnbError
+from mdnb.core.errors import MdnbError, some
 
 
 def home() -> Path:
@@ -28,6 +32,13 @@ def bundled(name: str) -> Path:
     return (installed if installed.is_dir() else package.parent) / name
 
 
+def _cannot_write(path: Path, error: OSError) -> MdnbError:
+    return MdnbError(
+        f"Cannot write {path}: {error.strerror or error}. Finished work is kept; "
+        "free some space or choose another folder, and run again."
+    )
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     """A reader sees the old file or the new one, whatever happens to the writer."""
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
@@ -36,13 +47,42 @@ def write_atomically(path: Path, content: bytes) -> None:
         draft.write_bytes(content)
         draft.replace(path)
     except OSError as error:
-        raise MdnbError(
-            f"Cannot write {path}: {error.strerror}. Finished work is kept; "
-            "free some space or choose another folder, and run again."
-        ) from error
+        raise _cannot_write(path, error) from error
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+@contextlib.contextmanager
+def drafted(folder: Path, beside: Path | None = None) -> Iterator[Path]:
+    """A hidden folder to write in. Its files move into `folder` once all are written, or never.
+
+    The draft lies in `folder`, or in `beside`, which must be on the same file system.
+    """
+    try:
+        (beside or folder).mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(".part", ".", beside or folder) as name:
+            yield Path(name)
+            for file in visible_files(Path(name)):
+                (folder / file).parent.mkdir(parents=True, exist_ok=True)
+                Path(name, file).replace(folder / file)
+    except OSError as error:
+        raise _cannot_write(folder, error) from error
+
+
+@contextlib.contextmanager
+def locked(path: Path, work: str) -> Iterator[None]:
+    """Wait, and say so, while another process holds the lock file `path`."""
+    lock = FileLock(path)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        print(f"Waiting for another mdnb, which is {work}.", file=sys.stderr)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def digest(*parts: object) -> str:
@@ -75,6 +115,13 @@ def visible_files(folder: Path) -> list[str]:
         prefix = "" if prefix == "." else f"{prefix}/"
         found += [prefix + name for name in names if not name.startswith(".")]
     return sorted(found)
+
+
+def passed_over(files: list[str], kind: str) -> list[str]:
+    """The sentence, if any is needed, that counts the files which are not of a wanted kind."""
+    if not files:
+        return []
+    return [f"{len(files)} files are not {kind}, and are passed over: {some(files)}."]
 
 
 def folded(name: str) -> str:

@@ -25,6 +25,7 @@ class Fingerprints:
     """A disposable cache for the files of one folder. Call `save` to keep it."""
 
     def __init__(self, folder: Path) -> None:
+        self.folder = folder
         self._file = home() / "fingerprints" / f"{digest(1, str(folder.absolute()))}.json"
         self._known: dict[str, Any] = {}
         self._changed = False
@@ -64,6 +65,15 @@ class Fingerprints:
     def turned(self, path: Path) -> bool:
         """Whether its EXIF orientation makes a viewer show it in another frame."""
         return bool(self._fact(path, "header", _header)[2])
+
+    def verify(self, path: Path, name: str, check: Callable[[], object]) -> None:
+        """Run `check`, which raises, unless the file has passed the check of this name before."""
+
+        def passes(_: Path) -> bool:
+            check()
+            return True
+
+        self._fact(path, f"passes {name}", passes)
 
     def save(self) -> None:
         if self._changed:

@@ -5,17 +5,21 @@ import io
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from mdnb.core.arrays import MAX_PIXELS, Array, check_pixels
-from mdnb.core.errors import MdnbError
+from mdnb.core.errors import MdnbError, require
 
-SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp")
+SUFFIXES: tuple[str, ...] = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp")
+SUFFIXES += (".avif", ".heic", ".heif", ".hif")
+KINDS = "JPEG, PNG, WebP, TIFF, BMP, AVIF or HEIC"
 RESIZE_RULES = ("640x480", "native")
-_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP")
-_UNREADABLE = "empty, truncated or not a JPEG, PNG, WebP, TIFF or BMP image"
+_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "AVIF")
+_UNREADABLE = f"empty, truncated or not a {KINDS} image"
+_HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx")
 
 # For each EXIF orientation, what takes the upright picture back to the stored one.
 _TURN_BACK = {
@@ -47,12 +51,25 @@ def _as_stored(image: Image.Image) -> Image.Image:
     return stored
 
 
+def _identified(file: IO[bytes], path: Path) -> Image.Image:
+    """By its content, since phones and chat programs also hand out HEIC files named .jpg."""
+    header = file.read(32)
+    file.seek(0)
+    if header[4:8] != b"ftyp" or not any(brand in header for brand in _HEIC_BRANDS):
+        return Image.open(file, formats=_FORMATS)
+    try:
+        image: Image.Image = require("pillow_heif", "formats").HeifImageFile(file)
+    except MdnbError as error:
+        raise MdnbError(f"{path} is a HEIC photo, and {error}") from error
+    return image
+
+
 @contextlib.contextmanager
 def opened(path: Path) -> Iterator[Image.Image]:
     """The stored pixels, decoded when they are used. Any failure to decode it names the file."""
     try:
         # Given a path, Pillow maps a raw TIFF into memory, and garbles it if it is turned.
-        with open(path, "rb") as file, Image.open(file, formats=_FORMATS) as image:
+        with open(path, "rb") as file, _identified(file, path) as image:
             check_pixels(image.width * image.height, path)
             yield _as_stored(image)
     except FileNotFoundError:
@@ -61,7 +78,7 @@ def opened(path: Path) -> Iterator[Image.Image]:
         raise MdnbError(f"{path} is over the limit of {MAX_PIXELS:,} pixels. Shrink it.") from None
     except UnidentifiedImageError:
         raise MdnbError(f"{path} is {_UNREADABLE}.") from None
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
         raise MdnbError(f"{path} is {_UNREADABLE} ({error}).") from error
 
 
@@ -76,13 +93,15 @@ def _from_array(array: Array, name: object) -> Image.Image:
         top = 65535 if kind == "u" and array.itemsize == 2 else 255 if kind in "iu" else 1
         if kind not in "biuf" or not (array.min() >= 0 and array.max() <= top):
             raise MdnbError(f"{name} holds {array.dtype} values, which must lie in 0..{top}.")
-        array = np.rint(array.astype(np.float32) * (255 / top)).astype(np.uint8)
+        scaled = array.astype(np.float32)
+        scaled *= 255 / top
+        array = np.rint(scaled, out=scaled).astype(np.uint8)
     return Image.fromarray(array)
 
 
 def as_shown(image: Image.Image, name: object, upright: bool) -> Image.Image:
     image.load()
-    if upright:
+    if upright and image.getexif().get(ExifTags.Base.Orientation) in _TURN_BACK:
         image = ImageOps.exif_transpose(image)
     if image.mode[0] in "IF":  # Pillow's own conversion would clip these to white
         values = np.asarray(image)
@@ -90,7 +109,8 @@ def as_shown(image: Image.Image, name: object, upright: bool) -> Image.Image:
             values = values.astype(np.uint16)
         image = _from_array(values, name)
     if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        image = image if image.mode == "RGBA" else image.convert("RGBA")
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
     return image if image.mode == "RGB" else image.convert("RGB")
 
 

@@ -52,9 +52,9 @@ def test_true_depth_scores_no_error(scene, evaluate):
 
 FAULTS = {
     "it has no .*opaque-depth": Path.unlink,
-    "truncated or not an EXR": lambda path: path.write_bytes(b"text"),
-    "is truncated": lambda path: path.write_bytes(path.read_bytes()[:-40]),
-    r"is \(48, 64\) pixels": lambda path: write_exr(path, METRES.T.copy()),
+    "not a readable EXR": lambda path: path.write_bytes(b"text"),
+    "is not a readable": lambda path: path.write_bytes(path.read_bytes()[:-40]),
+    r"has shape \(64, 48\)": lambda path: write_exr(path, METRES.T.copy()),
     "has the channels X, Y": lambda path: write_exr(path, METRES, "XY"),
 }
 

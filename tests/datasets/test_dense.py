@@ -2,11 +2,13 @@ import json
 import re
 import tarfile
 
+import h5py
 import numpy as np
 import pytest
-from helpers import save, texture, value
+from helpers import RAMP, save, texture, value
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.io import savemat
 
 import mdnb
 from mdnb import MdnbError
@@ -14,6 +16,7 @@ from mdnb.core import dense
 from mdnb.core.depthmap import DepthMap
 from mdnb.datasets import load_dataset
 from mdnb.datasets.truth import crop_window
+from mdnb.io.images import read_image
 
 DRIVE = "2011_09_26_drive_0002_sync"
 LAYOUTS = {
@@ -162,3 +165,70 @@ def test_frames_without_depth_are_counted_and_named(tmp_path):
     absent, blank = load_dataset(spec).notes
     assert re.match(r"1 of 3 frames have no depth.*0000000070", absent)
     assert re.match(r"1 of 2 frames have no valid depth.*0000000071", blank)
+
+
+SELECTED = f"val_selection_cropped/{{0}}/{DRIVE}_{{0}}_0000000005_image_0{{1}}.png"
+
+
+def test_kittis_selection_has_both_cameras_and_no_crop(tmp_path):
+    root = tmp_path / "depth_selection"
+    for camera in (2, 3):
+        save(root / SELECTED.format("image", camera), texture(camera))
+        for kind, metres in (("groundtruth_depth", camera), ("velodyne_raw", 9)):
+            save(root / SELECTED.format(kind, camera), np.full((48, 64), 256 * metres, np.uint16))
+    save(root / "test_depth_prediction_anonymous/image/0000000000.png", texture())
+    for folder in (root, root / "val_selection_cropped"):
+        dataset = load_dataset(f"kitti:{folder}")
+        found = {s.name[-2:]: s.depth.read(s.size).mean() for s in dataset.samples}
+        assert (found, dataset.crop) == ({"02": 2, "03": 3}, "none")
+
+
+def test_a_drive_may_be_jpeg_and_its_original_wins(tmp_path):
+    spec, *_ = write_layout(tmp_path / "k", "kitti")
+    original = tmp_path / "k" / LAYOUTS["kitti"][0]
+    copy = save(original.with_suffix(".jpg"), texture(0, (1242, 375)))
+    assert [sample.image for sample in load_dataset(spec).samples] == [original]
+    original.unlink()
+    dataset = load_dataset(spec)
+    assert ([sample.image for sample in dataset.samples], dataset.crop) == ([copy], "eigen")
+
+
+@pytest.fixture
+def labelled(tmp_path):
+    """Three frames as MATLAB 7.3 stores them, of which the first and third are for testing."""
+    with h5py.File(tmp_path / "nyu_depth_v2_labeled.mat", "w", userblock_size=512) as file:
+        file["images"] = np.stack([texture(seed).T for seed in (1, 2, 3)])
+        file["rawDepths"] = np.stack([(number + RAMP / 100).T for number in (1, 2, 3)]).astype("f4")
+        file["depths"] = np.full((3, 64, 48), 9, "f4")
+        scenes = file.create_dataset("scenes", (1, 3), h5py.ref_dtype)
+        for index, name in enumerate(["kitchen_0004", "hall_0001", "office_0003"]):
+            letters = np.array([[ord(letter)] for letter in name], np.uint16)
+            scenes[0, index] = file.create_dataset(f"#refs#/{index}", data=letters).ref
+    savemat(tmp_path / "splits.mat", {"testNdxs": [[1], [3]], "trainNdxs": [[2]]})
+    return tmp_path / "nyu_depth_v2_labeled.mat"
+
+
+@pytest.mark.parametrize("named", ["file", "folder"])
+def test_nyu_as_its_makers_give_it(labelled, named):
+    dataset = load_dataset(f"nyu:{labelled if named == 'file' else labelled.parent}")
+    scenes = {sample.name: sample.group for sample in dataset.samples}
+    assert scenes == {"rgb_0001": "kitchen_0004", "rgb_0003": "office_0003"}
+    assert dataset.crop == "nyu"
+    third = dataset["rgb_0003"]
+    np.testing.assert_array_equal(read_image(third.image), texture(3))
+    np.testing.assert_allclose(third.depth.read(third.size), 3 + RAMP / 100, atol=1e-6)
+
+
+MATLAB_FAULTS = {
+    "splits.mat is missing": lambda file: file.with_name("splits.mat").unlink(),
+    "not a MATLAB file with testNdxs": lambda file: file.with_name("splits.mat").write_text("<p>"),
+    "do not fit": lambda file: savemat(file.with_name("splits.mat"), {"testNdxs": [[4]]}),
+    "Cannot unpack": lambda file: file.write_bytes(file.read_bytes()[:9000]),
+}
+
+
+@pytest.mark.parametrize("message", MATLAB_FAULTS)
+def test_a_bad_matlab_file_is_named(labelled, message):
+    MATLAB_FAULTS[message](labelled)
+    with pytest.raises(MdnbError, match=message):
+        load_dataset(f"nyu:{labelled}")

@@ -142,3 +142,41 @@ def test_a_broken_plain_download_resumes_or_restarts(archive, monkeypatch, range
             load_dataset("md3k")
         assert len(load_dataset("md3k").samples) == 6
     assert asked == [(None, None), ("bytes=5000-", "1")]
+
+
+PAGE = b"\n<!DOCTYPE html><title>Sign in to this network</title>"
+
+
+@pytest.mark.parametrize("kind", ["da2k", "layereddepth"])
+def test_a_web_page_from_the_hub_is_not_kept(hub, kind, monkeypatch):
+    monkeypatch.setitem(datasets.DATASETS, "da2k", datasets.DATASETS["md3k"])
+    path = MD3K if kind == "da2k" else f"{LAYERED}/resolve/main/data/validation-0.parquet"
+    whole = hub.files.get(path) or write_shard(Path("shard"), {"0": None}).read_bytes()
+    hub.files[path] = PAGE
+    with pytest.raises(MdnbError, match="a web page came in its place"):
+        load_dataset(kind)
+    hub.files[path] = whole
+    assert load_dataset(kind).samples
+
+
+def test_a_web_page_from_a_plain_address_is_not_kept(archive, home):
+    bodies = [PAGE, archive]
+    (home / "downloads").mkdir(parents=True)
+    (home / "downloads/small.zip").write_bytes(PAGE)  # as release 1.0 left it
+    with serving(lambda request: request.reply(200, bodies.pop(0))) as address:
+        download = Download(f"{address}/small.zip")
+        with pytest.raises(MdnbError, match="a web page came in its place"):
+            download.fetch("nyu")
+        assert download.fetch("nyu").read_bytes() == archive
+
+
+@pytest.mark.parametrize("source", ["hub", "plain address"])
+def test_a_refusal_gives_its_cause(hub, source, monkeypatch):
+    from huggingface_hub import constants
+
+    with serving(lambda request: request.reply(403)) as address:
+        template = address + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        with pytest.raises(MdnbError, match=r"answered 403.*proxy.*nyu:PATH") as failure:
+            Download("a/b/c.tar" if source == "hub" else f"{address}/c.tar").fetch("nyu")
+    assert "Run again" not in str(failure.value)

@@ -14,10 +14,10 @@ from mdnb.datasets.annotations import parse_pair, read_annotations
 from mdnb.datasets.folders import ANNOTATIONS, Pictures, read_ordinal
 from mdnb.io.files import digest, home, visible_files, write_atomically
 from mdnb.io.fingerprints import Fingerprints
-from mdnb.io.images import SUFFIXES
+from mdnb.io.images import KINDS, SUFFIXES
 
 Records = dict[str, list[Any]]  # by photo
-_OTHER_PHOTOS = (".heic", ".heif", ".avif", ".gif", ".dng", ".cr2", ".cr3", ".nef", ".arw")
+_OTHER_PHOTOS = (".gif", ".dng", ".cr2", ".cr3", ".nef", ".arw")
 _LABEL_FOLDERS = ("masks", "mask", "layer1", "layer2", "twins")
 
 
@@ -45,7 +45,7 @@ class PhotoFolder:
             raise MdnbError(f"{self.file} is left as it is. Mend its problems first:{listed}")
         self.photos = self._usable(files)
         if not self.photos:
-            reason = f"{root} holds no JPEG, PNG, WebP, TIFF or BMP photo, loose or under images/."
+            reason = f"{root} holds no {KINDS} photo, loose or under images/."
             raise MdnbError(" ".join([reason, *self.notes]))
 
     def _usable(self, files: list[str]) -> list[str]:
@@ -59,7 +59,8 @@ class PhotoFolder:
             elif file.lower().endswith(SUFFIXES) and file.split("/")[0] not in _LABEL_FOLDERS:
                 elsewhere.append(file)
         left_out = {
-            "cannot be read (save them as JPEG, under plain names)": unreadable,
+            "cannot be read (HEIC needs the 'formats' extra; or save them as JPEG, under plain "
+            "names)": unreadable,
             "are neither loose nor under images/": elsewhere,
         }
         for reason, found in left_out.items():
