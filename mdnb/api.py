@@ -1,28 +1,31 @@
 """`evaluate` and `probe`: from names to results."""
 
+import contextlib
 import os
-from collections.abc import Iterable
+import warnings
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from mdnb.core.arrays import Array
-from mdnb.core.errors import MdnbError, warn
+from mdnb.core.errors import MdnbError, MdnbWarning, warn
 from mdnb.datasets import DatasetSpec, load_dataset
 from mdnb.engine.options import RunOptions
 from mdnb.engine.passes import Engine
 from mdnb.engine.pictures import both_maps
-from mdnb.engine.run import Run, covers, prompts_of
+from mdnb.engine.run import Run
 from mdnb.io.images import Picture, read_image
-from mdnb.methods import METHODS, MethodSpec, resolve_methods
 from mdnb.methods.prompts import PromptSpec
 from mdnb.models import ModelSpec
 from mdnb.models import model as identify
 from mdnb.models.specs import as_list, resolve_models
 from mdnb.report import notes
-from mdnb.report.verdicts import verdict
+from mdnb.report.evaluation import Asked, flat_scores, verdicts
+from mdnb.report.rows import check_destination, rows_of, write_rows
 from mdnb.scores.base import Scoring
+from mdnb.scores.groups import groups_of
 from mdnb.scores.results import BASELINE, COLUMNS
 from mdnb.scores.scoring import checked, score
 
@@ -47,57 +50,85 @@ def evaluate(
     scheduler: str | None = None,
     trust_remote_code: bool = False,
     force: bool = False,
+    by: str | None = None,
+    rows: str | os.PathLike[str] | None = None,
+    quiet: bool = False,
+    preprocess: Callable[[Any], Any] | None = None,
 ) -> pd.DataFrame:
     """Score models on a dataset, running only the passes that are not stored yet.
 
     Each argument means what the flag of `mdnb eval` with its name means. A model or a prompt may
-    also be a callable.
+    also be a callable, and a model a `torch.nn.Module`, with `preprocess` as in `mdnb.model`.
 
     Returns:
         The tidy table. `attrs["notes"]` says which assignment, alignment and crop were used, and
         gives the verdicts. `attrs["failures"]` gives the reason for each model that failed while
-        others finished.
+        others finished. `attrs["scores"]` is a flat dict for a logger, with keys such as
+        `lvp/ml_sra` and `rgb/sra1/reverse`. With `quiet`, no warning is shown either, and
+        `attrs["warnings"]` lists them.
     """
-    engine = Engine(RunOptions(resize, precision, device, batch_size, scheduler, force))
-    found, failures = resolve_models(models, larger, trust_remote_code)
-    data = load_dataset(dataset, limit)
-    if not data.labels:
-        raise MdnbError(f"{data.name} has no labels to score against.")
-    scoring = Scoring(str(assignment), align, crop)
-    checked(scoring, data)
+    with _held_back(quiet) as cautions:
+        options = RunOptions(resize, precision, device, batch_size, scheduler, force, quiet)
+        found, failures = resolve_models(models, larger, trust_remote_code, preprocess)
+        data = load_dataset(dataset, limit)
+        scoring = Scoring(str(assignment), align, crop)
+        checked(scoring, data)
+        groups = groups_of(data, by) if by else {}
+        rows_file = Path(rows).expanduser() if rows else None
+        if rows_file:
+            check_destination(rows_file)
 
-    asked: list[MethodSpec] = as_list(prompts)
-    if "label-free" in asked:
-        asked.append("lvp")  # given as a prompt, it brings LVP's rows with it
-    asked += as_list(methods)
-    if controls:
-        asked.append("controls")
-    if masks:
-        asked.append("mask-predicted")
-    label_free = prompts_of([METHODS["label-free"]])
-    if data.labels == {"mask"} and all(covers(each, data.samples, label_free) for each in found):
-        asked.append("label-free")  # or nothing would be scored against the masks
-    run = Run(engine, data, found, resolve_methods(asked, data, found, masks and str(masks)))
-    notes.warn_about_dataset(data)
-    engine.say_what_is_reused()
+        asked = Asked(as_list(prompts), as_list(methods), controls, masks)
+        run = asked.run(Engine(options), data, found)
+        asked.check_native([run])
+        table = _table(run, scoring, groups, rows_file)
+        table.attrs["scores"] = flat_scores(table, with_model=len(found) + len(failures) > 1)
+        table.attrs["failures"] = failures | run.failures
+        for reason in table.attrs["failures"].values():
+            warn(reason)
+    table.attrs["warnings"] = cautions
+    return table
 
-    results = score(run.finish(), scoring)
-    if results.table.empty:
-        raise MdnbError(f"Nothing that was asked for can be scored on {data.name}.")
-    notes.warn_if_reversed(results)
-    table = results.table[[*COLUMNS, *BASELINE]]
-    judged = table.query("metric == 'ml_sra' and subset == 'overall'")
-    table.attrs["notes"] = [
-        *notes.notes(run, results, scoring),
-        *(
-            f"Verdict on {name}, {method}: {verdict(results, name, method)}"
-            for name, method in zip(judged["model"], judged["prompt"], strict=True)
-            if not method.startswith("control-")
-        ),
-    ]
-    table.attrs["failures"] = failures | run.failures
-    for reason in table.attrs["failures"].values():
-        warn(reason)
+
+@contextlib.contextmanager
+def _held_back(quiet: bool) -> Iterator[list[str]]:
+    """With `quiet`, mdnb's warnings are not shown. They fill the list when the block ends."""
+    held: list[str] = []
+    if not quiet:
+        yield held
+        return
+    with warnings.catch_warnings(record=True, action="always", category=MdnbWarning) as caught:
+        yield held
+    for each in caught or ():
+        if each.category is not MdnbWarning:
+            warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)
+        elif str(each.message) not in held:
+            held.append(str(each.message))
+
+
+def _table(
+    run: Run, scoring: Scoring, groups: dict[str, list[str]], rows_file: Path | None
+) -> pd.DataFrame:
+    """One model's rows are in memory at a time."""
+    tables, rows, assigned, judged = [], [], list[str](), list[str]()
+    for name in run.models:
+        results = score(run, scoring, name)
+        if not results.scored:
+            continue
+        notes.warn_if_reversed(results)
+        assigned += notes.assignments(run, results, scoring.assignment)
+        judged += verdicts(results)
+        tables += [part.table.assign(group=group) for group, part in results.split(groups).items()]
+        if rows_file:
+            rows.append(rows_of(run, results, groups))
+        del results
+    if not tables:
+        raise MdnbError(f"Nothing that was asked for can be scored on {run.dataset.name}.")
+    if rows_file:
+        write_rows(rows_file, rows)
+    columns = [*COLUMNS, *BASELINE, "group"] if groups else [*COLUMNS, *BASELINE]
+    table = pd.concat(tables, ignore_index=True)[columns]
+    table.attrs["notes"] = [*assigned, *notes.notes(run, scoring), *judged]
     return table
 
 

@@ -127,6 +127,7 @@ def _stage(stage: Path, pages: Sequence[Page]) -> None:
 def build_book(request: Request, out: Path, edited: Path | None = None) -> dict[str, str]:
     """Returns the reason for each model that failed while others finished."""
     publishing.check_destination(out, ["index.html"])
+    quiet = request.flags.get("quiet", False)
     pages, load = plan_pages(request, edited)
     failures = _run_passes(pages, load, request.flags.get("force", False))
     for reason in failures.values():
@@ -135,7 +136,7 @@ def build_book(request: Request, out: Path, edited: Path | None = None) -> dict[
         stage = Path(folder)
         _stage(stage, pages)
         for number, page in enumerate(pages, 1):
-            if page.run:
+            if page.run and not quiet:
                 print(f"[{number}/{len(pages)}] {page.name}", file=sys.stderr)
             if page.name == EXPLORER:
                 explorer.write_data(
@@ -143,6 +144,7 @@ def build_book(request: Request, out: Path, edited: Path | None = None) -> dict[
                 )
             else:
                 _write_chapter(page, stage)
-        print("Building the HTML", file=sys.stderr)
+        if not quiet:
+            print("Building the HTML", file=sys.stderr)
         publishing.publish(publishing.render_html(stage), out)
     return failures

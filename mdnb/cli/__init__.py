@@ -2,6 +2,8 @@
 
 import argparse
 import contextlib
+import os
+import sys
 import warnings
 from collections.abc import Iterator, Sequence
 
@@ -33,11 +35,28 @@ def _warnings_last() -> Iterator[None]:
                 note(f"warning: {message}")
 
 
+@contextlib.contextmanager
+def _results_apart() -> Iterator[None]:
+    """Give `sys.stdout` a descriptor of its own, and point the process's at stderr for good.
+
+    A model's native code and child processes write to that one, some of them only at exit.
+    """
+    sys.stdout.flush()
+    own = os.dup(1)
+    os.dup2(2, 1)
+    with (
+        open(own, "w", 1, sys.stdout.encoding, sys.stdout.errors) as results,
+        contextlib.redirect_stdout(results),
+    ):
+        yield
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     given = make_parser().parse_args(arguments)
     keep_freed_memory()
+    is_own_process = arguments is None and sys.stdout is sys.__stdout__
     try:
-        with _warnings_last():
+        with _warnings_last(), _results_apart() if is_own_process else contextlib.nullcontext():
             return int(given.run(given) or 0)
     except KeyboardInterrupt:
         note("\nInterrupted. Finished work is kept; run again to resume.")

@@ -5,19 +5,20 @@ from typing import Any
 
 from mdnb.cli import flags
 from mdnb.cli.shared import RUNNING, fail_if_any, note, picked
-from mdnb.core.errors import MdnbError
+from mdnb.core.errors import MdnbError, warn
 
-_SETTINGS = ("limit", "controls", "masks", "assignment", "align", "crop", "larger")
+_SETTINGS = ("limit", "controls", "masks", "assignment", "align", "crop", "larger", "by", "rows")
 
 
 def add_to(commands: Any) -> None:
-    shared = "--dataset", "--limit", *flags.SCORING
+    shared = "--dataset", "--limit", "--controls", *flags.SCORING, "--format"
     summary = "Score models on a dataset."
     parser = flags.command(commands, "eval", run, summary, "--prompt", *shared, *flags.MANY_PASSES)
     flags.model_flag(parser, "dpt", repeatable=True)
 
     summary = "Score maps that were saved by any program."
-    add = flags.command(commands, "score", run_on_maps, summary, "--larger", *shared).add_argument
+    parser = flags.command(commands, "score", run_on_maps, summary, "--larger", "--quiet", *shared)
+    add = parser.add_argument
     add(
         "--maps",
         metavar="PROMPT=DIR",
@@ -32,15 +33,19 @@ def add_to(commands: Any) -> None:
 def _print_scores(given: Namespace, models: Any, prompts: Any) -> None:
     from mdnb.api import evaluate
     from mdnb.report.formats import render
+    from mdnb.report.latex import paper_tables
     from mdnb.report.paper import published_on_layereddepth
 
     settings = picked(given, *_SETTINGS, *RUNNING, "trust_remote_code")
     table = evaluate(models, given.dataset, prompts=prompts, methods=given.method or (), **settings)
-    for text in table.attrs["notes"]:
-        note(text)
-    if table["dataset"].iloc[0] == "layereddepth":
-        note(published_on_layereddepth())
-    print(render(table, given.format))
+    for text in table.attrs["warnings"]:
+        warn(text)
+    if not given.quiet:
+        for text in table.attrs["notes"]:
+            note(text)
+        if table["dataset"].iloc[0] == "layereddepth":
+            note(published_on_layereddepth())
+    print(paper_tables(table) if given.format == "paper" else render(table, given.format))
     fail_if_any(table.attrs["failures"])
 
 

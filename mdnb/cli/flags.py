@@ -85,9 +85,15 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--method": {
         "metavar": "M",
         "action": "append",
-        "help": "label-free, mask-true, a control or a prompt; repeatable",
+        "help": "native, label-free, mask-true, a control or a prompt; repeatable",
     },
     "--force": {"action": "store_true", "help": "run every pass again, whatever is stored"},
+    "--quiet": {"action": "store_true", "help": "show no progress or notes; warnings remain"},
+    "--by": {
+        "metavar": "KEY",
+        "help": "also split every score by kind (of scene), area (of glass) or FILE.csv:COLUMN",
+    },
+    "--rows": {"metavar": "FILE", "type": path, "help": "write a CSV row for each pair or image"},
     "--controls": {"action": "store_true", "help": "add hypotheses that know nothing about glass"},
     "--masks": {
         "metavar": "M",
@@ -107,14 +113,14 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "help": "the pixels that dense errors score (default: the layout's usual crop)",
     },
     "--format": {
-        "choices": ("table", "csv", "json", "markdown", "latex"),
+        "choices": ("table", "csv", "json", "markdown", "latex", "paper"),
         "default": "table",
-        "help": "csv and json give the tidy rows (default: table)",
+        "help": "csv and json are tidy rows; paper is LaTeX in the paper's order (default: table)",
     },
 }
 ONE_MODEL = ("--larger", "--trust-remote-code", "--resize", "--precision", "--device")
-MANY_PASSES = (*ONE_MODEL, "--batch-size", "--scheduler", "--force")
-SCORING = ("--method", "--controls", "--masks", "--assignment", "--align", "--crop", "--format")
+MANY_PASSES = (*ONE_MODEL, "--batch-size", "--scheduler", "--force", "--quiet")
+SCORING = ("--method", "--masks", "--assignment", "--align", "--crop", "--by", "--rows")
 
 
 def command(group: Any, name: str, run: Run | None, summary: str, *flags: str) -> Parser:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from mdnb.engine.options import RunOptions
     from mdnb.models.base import Model
 
-RUNNING = ("resize", "precision", "device", "batch_size", "scheduler", "force")
+RUNNING = ("resize", "precision", "device", "batch_size", "scheduler", "force", "quiet")
 
 
 def note(text: str) -> None:

@@ -78,15 +78,21 @@ class DepthMap:
         return np.where(sky.any(axis=(0, 1)), np.inf, top + (bottom - top) * part[..., 1])
 
 
-def checked_map(output: Any, kind: Kind, shown: tuple[int, int] | None = None) -> DepthMap:
-    """Validate what a model returned for a picture of `shown` (height, width)."""
+def as_array(output: Any) -> Array:
+    """An array or a tensor, from any device."""
     if hasattr(output, "detach"):
         output = output.detach().cpu()
         is_narrow = output.element_size() < 4  # NumPy has float16, but no bfloat16
-        output = output.float() if is_narrow and str(output.dtype) != "torch.float16" else output
+        if is_narrow and str(output.dtype) not in ("torch.float16", "torch.uint8"):
+            output = output.float()
     if np.ma.is_masked(output):
         raise MdnbError("the map has masked values; use infinity for sky")
-    values = np.asarray(output)
+    return np.asarray(output)
+
+
+def checked_map(output: Any, kind: Kind, shown: tuple[int, int] | None = None) -> DepthMap:
+    """Validate one map that a model returned for a picture of `shown` (height, width)."""
+    values = as_array(output)
     if values.dtype.kind not in "iuf":
         raise MdnbError(f"expected an array of numbers, got {type(output).__name__}")
     shape, values = values.shape, values.squeeze()

@@ -15,6 +15,7 @@ class RunOptions:
     batch_size: int | None = None
     scheduler: str | None = None
     force: bool = False  # run every pass again, whatever is stored
+    quiet: bool = False  # show no progress
 
     def __post_init__(self) -> None:
         if self.resize not in RESIZE_RULES:

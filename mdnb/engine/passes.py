@@ -15,10 +15,11 @@ from PIL import Image
 from mdnb.core.arrays import Array
 from mdnb.core.depthmap import DepthMap, Kind
 from mdnb.core.errors import ModelError
+from mdnb.core.prediction import Prediction
 from mdnb.datasets.sample import Dataset, Sample
-from mdnb.engine import features, runner, sketch
+from mdnb.engine import features, layers, runner, sketch
 from mdnb.engine.options import RunOptions
-from mdnb.engine.plan import Plan, Ticket
+from mdnb.engine.plan import Known, Plan, Ticket
 from mdnb.engine.store import Store
 from mdnb.methods.prompts import Prompt
 from mdnb.models.base import Model
@@ -38,9 +39,14 @@ class Engine:
         return self._plans[model]
 
     def ask(
-        self, model: Model, prompt: Prompt, dataset: Dataset, samples: Sequence[Sample]
+        self,
+        model: Model,
+        prompt: Prompt,
+        dataset: Dataset,
+        samples: Sequence[Sample],
+        known: Known | None = None,
     ) -> list[Ticket]:
-        return self.plan(model).add(samples, prompt, dataset.fingerprints)
+        return self.plan(model).add(samples, prompt, dataset.fingerprints, known=known)
 
     def drop(self, model: Model) -> None:
         self._plans.pop(model, None)
@@ -56,7 +62,7 @@ class Engine:
 
     def say_what_is_reused(self) -> None:
         """mdnb cannot see every change to a user's model, so the user must be able to."""
-        for model, plan in self._plans.items():
+        for model, plan in () if self.options.quiet else self._plans.items():
             reused = (each for each in plan.passes.values() if each.values and not model.saved)
             if times := sorted(filter(None, (p.store.written(p.address) for p in reused))):
                 days = dict.fromkeys(str(date.fromtimestamp(t)) for t in (times[0], times[-1]))
@@ -87,21 +93,57 @@ class Engine:
 class StoredMap(DepthMap):
     """The map of a pass. Its `values` are a small copy, and its readouts those of the whole."""
 
-    def __init__(self, engine: Engine, model: Model, sample: Sample, ticket: Ticket) -> None:
+    def __init__(self, engine: Engine, model: Model, points: Array, ticket: Ticket) -> None:
         self.kind: Kind = model.kind
-        self.ticket, self._engine, self._model, self._sample = ticket, engine, model, sample
+        self.ticket, self._engine, self._model, self._points = ticket, engine, model, points
+
+    def attachment(self, name: str) -> bytes:
+        return self._engine.attachment(self._model, self.ticket, name)
+
+    def holds(self, points: Array) -> bool:
+        """Whether these are the points whose exact values were kept."""
+        return "points" in self.ticket.keys and np.array_equal(points, self._points)
 
     @cached_property
     def values(self) -> Array:  # type: ignore[override]
         if "sketch" not in self.ticket.keys:
-            npz = self._engine.attachment(self._model, self.ticket, "whole")
-            return sketch.restore_whole(npz, self.kind).values
-        png = self._engine.attachment(self._model, self.ticket, "sketch")
+            return sketch.restore_whole(self.attachment("whole"), self.kind).values
+        png = self.attachment("sketch")
         return sketch.restore(self.ticket["sketch"], png, self.kind).values
 
     def at(self, points: Array, size: tuple[int, int]) -> Array:
         """Exact at the sample's own pairs."""
-        if "points" not in self.ticket.keys or not np.array_equal(points, self._sample.points):
+        if not self.holds(points):
             return super().at(points, size)
-        stored = np.array(self.ticket["points"], float)  # null, which is sky, becomes NaN
-        return np.where(np.isnan(stored), np.inf, stored)
+        return _with_sky(self.ticket["points"])
+
+    def own(self) -> Prediction:
+        """All that the model gave: this map, any layers behind it, and any glass mask."""
+        if not self.ticket.source.layered:
+            return Prediction((self,))
+        count, glass = self.ticket.source.values[layers.COUNT], None
+        if self.ticket["own glass"]:
+            glass = sketch.restore_glass(self.attachment("own glass"))
+        return Prediction((self, *(_StoredLayer(self, i) for i in range(1, count))), glass)
+
+
+class _StoredLayer(DepthMap):
+    """A layer behind the `first` of a pass, kept as that is."""
+
+    def __init__(self, first: StoredMap, index: int) -> None:
+        self.kind, self._first, self._index = first.kind, first, index
+
+    @cached_property
+    def values(self) -> Array:  # type: ignore[override]
+        png, stored = self._first.attachment("own sketch"), self._first.ticket["own sketch"]
+        return sketch.restore_layer(stored, png, self.kind, self._index).values
+
+    def at(self, points: Array, size: tuple[int, int]) -> Array:
+        if not self._first.holds(points):
+            return super().at(points, size)
+        return _with_sky(self._first.ticket["own points"][self._index])
+
+
+def _with_sky(stored: Any) -> Array:
+    values = np.array(stored, float)  # null, which is sky, becomes NaN
+    return np.where(np.isnan(values), np.inf, values)

@@ -1,14 +1,15 @@
 """Work out which passes a question needs, and which the store already has."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from mdnb.core.depthmap import Kind
 from mdnb.core.errors import warn
 from mdnb.datasets.sample import Sample
-from mdnb.engine import features
+from mdnb.engine import features, layers
 from mdnb.engine.options import RunOptions
 from mdnb.engine.readouts import WHOLE, MapReadout, readouts_for
 from mdnb.engine.store import Store, shelf
@@ -17,7 +18,7 @@ from mdnb.methods.prompts import Prompt
 from mdnb.models.base import Model
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Pass:
     """One model on one prompted image. Samples with the same pixels share it."""
 
@@ -32,12 +33,22 @@ class Pass:
     values: dict[str, Any] = field(default_factory=dict)
 
     @property
-    def missing(self) -> list[MapReadout]:
-        return [readout for key, readout in self.readouts.items() if key not in self.values]
+    def layered(self) -> bool:
+        """Whether the model is known to have given several layers, or a mask."""
+        return layers.COUNT in self.values
 
-    def keep(self, output: Any, **facts: bool) -> None:
+    def lacks(self, readouts: Iterable[MapReadout], layered: bool) -> list[MapReadout]:
+        return [r for r in readouts if r.key not in self.values and (layered or not r.layered)]
+
+    @property
+    def missing(self) -> list[MapReadout]:
+        return self.lacks(self.readouts.values(), self.layered)
+
+    def keep(self, output: Any, **facts: Any) -> None:
         """Store what is missing, read from the model's `output`."""
-        values = {readout.key: readout.compute(output) for readout in self.missing}
+        facts |= layers.facts(output)
+        missing = self.lacks(self.readouts.values(), self.layered or layers.COUNT in facts)
+        values = {readout.key: readout.compute(output) for readout in missing}
         provenance = {**self.settings, "image": self.sample.image.name}
         self.values |= self.store.write(self.address, provenance, values | facts, self.forced)
         self.forced = False
@@ -51,7 +62,7 @@ class Pass:
         return content
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Ticket:
     """A sample's claim on a pass: the key of each readout that it wants, by name."""
 
@@ -60,6 +71,21 @@ class Ticket:
 
     def __getitem__(self, readout: str) -> Any:
         return self.source.values[self.keys[readout]]
+
+
+class Wanted(NamedTuple):
+    """The readouts of one sample. Its passes share them, so they are never changed in place."""
+
+    keys: dict[str, str]  # by name
+    readouts: dict[str, MapReadout]  # by key
+
+    @classmethod
+    def of(cls, named: dict[str, MapReadout]) -> "Wanted":
+        keys = {name: readout.key for name, readout in named.items()}
+        return cls(keys, {readout.key: readout for readout in named.values()})
+
+
+Known = dict[tuple[str, Kind], Wanted]  # by a sample's name, within one dataset
 
 
 class Plan:
@@ -75,14 +101,18 @@ class Plan:
             self._identity = former
 
     def _wanted(
-        self, sample: Sample, prompt: Prompt, fingerprints: Fingerprints, whole: bool
-    ) -> dict[str, MapReadout]:
+        self, sample: Sample, prompt: Prompt, fingerprints: Fingerprints, whole: bool, known: Known
+    ) -> Wanted:
         if prompt is features.LATENTS:
-            return features.READOUTS
+            return Wanted.of(features.READOUTS)
         if self.model.adapter == "segmenter":
-            return {"whole": WHOLE}
-        wanted = readouts_for(sample, self.model.kind, fingerprints)
-        return wanted | {"whole": WHOLE} if whole else wanted
+            return Wanted.of({"whole": WHOLE})
+        kind = self.model.kind
+        if whole:
+            return Wanted.of(readouts_for(sample, kind, fingerprints) | {"whole": WHOLE})
+        if (sample.name, kind) not in known:
+            known[sample.name, kind] = Wanted.of(readouts_for(sample, kind, fingerprints))
+        return known[sample.name, kind]
 
     def add(
         self,
@@ -90,8 +120,10 @@ class Plan:
         prompt: Prompt,
         fingerprints: Fingerprints,
         whole: bool = False,
+        known: Known | None = None,
     ) -> list[Ticket]:
         """A ticket for each sample. With `whole`, the maps are also kept at their full size."""
+        known = {} if known is None else known
         settings = {
             "model": self._identity,
             "precision": self.options.precision,
@@ -107,19 +139,21 @@ class Plan:
             if saved and file:
                 address += f"-{saved.fingerprints.digest(file)}"
             new = Pass(sample, prompt, settings, store, address, file, self.options.force)
-            tickets.append(self._look_up(new, self._wanted(sample, prompt, fingerprints, whole)))
+            wanted = self._wanted(sample, prompt, fingerprints, whole, known)
+            tickets.append(self._look_up(new, wanted))
         if saved:
             saved.fingerprints.save()
         fingerprints.save()
         return tickets
 
-    def _look_up(self, new: Pass, wanted: dict[str, MapReadout]) -> Ticket:
+    def _look_up(self, new: Pass, wanted: Wanted) -> Ticket:
         shared = self.passes.setdefault(new.address, new)
-        readouts = {readout.key: readout for readout in wanted.values()}
-        if not shared.forced and not readouts.keys() <= shared.values.keys():
-            shared.values = shared.store.read(shared.address, set(readouts)) | shared.values
-        shared.readouts |= readouts
-        return Ticket(shared, {name: readout.key for name, readout in wanted.items()})
+        lacking = shared.lacks(wanted.readouts.values(), shared.layered)
+        if lacking and not shared.forced:
+            stored = shared.store.read(shared.address, {readout.key for readout in lacking})
+            shared.values = stored | shared.values
+        shared.readouts = shared.readouts | wanted.readouts if shared.readouts else wanted.readouts
+        return Ticket(shared, wanted.keys)
 
     @property
     def pending(self) -> list[Pass]:

@@ -10,19 +10,24 @@ import numpy as np
 
 from mdnb.core import dense
 from mdnb.core.depthmap import DepthMap, Kind, nearness
+from mdnb.core.layered import LayeredMap
 from mdnb.datasets.sample import Sample
 from mdnb.datasets.truth import DepthFile, crop_window
-from mdnb.engine import sketch
+from mdnb.engine import layers, sketch
 from mdnb.engine.tuples import count_right
 from mdnb.io.files import digest
 from mdnb.io.fingerprints import Fingerprints
 
 
 class MapReadout(NamedTuple):
-    """`key` covers all that `compute` reads besides the map."""
+    """`key` covers all that `compute` reads besides the map.
+
+    A `layered` one is only taken where the model gave several layers or a mask.
+    """
 
     key: str
     compute: Callable[[Any], Any]
+    layered: bool = False
 
 
 WHOLE = MapReadout("whole", sketch.keep_whole)
@@ -31,6 +36,10 @@ WHOLE = MapReadout("whole", sketch.keep_whole)
 def _points(sample: Sample, prediction: DepthMap) -> list[list[float | None]]:
     values = prediction.at(sample.points, sample.size).tolist()
     return [[None if value == np.inf else value for value in pair] for pair in values]
+
+
+def _own_points(sample: Sample, output: DepthMap) -> list[list[list[float | None]]]:
+    return [_points(sample, layer) for layer in LayeredMap.of(output).layers]
 
 
 def dense_errors(sample: Sample, prediction: DepthMap) -> dict[str, Any]:
@@ -88,10 +97,16 @@ def readouts_for(sample: Sample, kind: Kind, fingerprints: Fingerprints) -> dict
     wanted = {
         "flat": MapReadout("flat", _flat),
         "sketch": MapReadout(small, partial(sketch.draw, size=sample.size)),
+        "own sketch": MapReadout(
+            f"own {small}", partial(sketch.draw_layers, size=sample.size), layered=True
+        ),
+        "own glass": MapReadout("own glass", sketch.draw_glass, layered=True),
     }
     if sample.pairs:
         key = digest([(pair.first, pair.second) for pair in sample.pairs])
         wanted["points"] = MapReadout(f"points {key}", partial(_points, sample))
+        own = partial(_own_points, sample)
+        wanted["own points"] = MapReadout(f"own points {key}", own, layered=True)
     if sample.depth:
         key = digest(label_key(sample, "depth", fingerprints), inverted)
         wanted["errors"] = MapReadout(f"errors {key}", partial(dense_errors, sample))
@@ -101,4 +116,6 @@ def readouts_for(sample: Sample, kind: Kind, fingerprints: Fingerprints) -> dict
     if sample.tuples:
         key = digest(label_key(sample, "tuples", fingerprints), kind)
         wanted["tuples"] = MapReadout(f"tuples {key}", partial(_tuple_counts, sample))
+        own_counts = partial(layers.tuple_counts, sample)
+        wanted["own tuples"] = MapReadout(f"own tuples {key}", own_counts, layered=True)
     return wanted

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from mdnb.core.depthmap import DepthMap
+from mdnb.core.arrays import Array
 from mdnb.core.errors import ModelError, some, warn
 from mdnb.core.prediction import Prediction
 from mdnb.datasets.sample import Dataset, Sample
+from mdnb.engine import layers
 from mdnb.engine.passes import Engine, StoredMap
-from mdnb.engine.plan import Ticket
+from mdnb.engine.plan import Known, Ticket
 from mdnb.methods.base import Method
 from mdnb.methods.prompts import Prompt, PromptSpec, resolve_prompt
 from mdnb.models.base import Model
@@ -42,6 +43,7 @@ class Run:
         self.failures: dict[str, str] = {}
         self.twins = {s.name: s.without_glass() for s in dataset.with_labels("twin")}
         self._tickets: dict[tuple[Model, str, str], Ticket] = {}
+        self._known: Known = {}
         self._on_twins: set[tuple[Model, str]] = set()
         for model in models:
             try:
@@ -54,7 +56,7 @@ class Run:
                 self._ask(method.helper, resolve_prompt("rgb"), dataset.samples)
 
     def _ask(self, model: Model, prompt: Prompt, samples: Sequence[Sample]) -> None:
-        tickets = self.engine.ask(model, prompt, self.dataset, samples)
+        tickets = self.engine.ask(model, prompt, self.dataset, samples, self._known)
         for sample, ticket in zip(samples, tickets, strict=True):
             self._tickets[model, prompt.name, sample.name] = ticket
 
@@ -74,11 +76,41 @@ class Run:
         if helpers_failed or not self.models:
             raise ModelError("\n".join(self.failures.values()))
         self.methods = [
-            m for m in self.methods if not (m.helper and m.helper.name in self.failures)
+            method
+            for method in self.methods
+            if not (method.helper and method.helper.name in self.failures)
+            and any(self.outputs(model, method) for model in self.models.values())
         ]
         for model in self.models.values():
             self._warn_about_maps(model)
+            self._warn_about_order(model)
         return self
+
+    def _layered(self, model: Model) -> list[Ticket]:
+        tickets = (self._tickets[model, "rgb", sample.name] for sample in self.dataset.samples)
+        return [ticket for ticket in tickets if ticket.source.layered]
+
+    def outputs(self, model: Model, method: Method) -> set[str]:
+        """What a method gives with this model. A native one gives nothing with a single map."""
+        if not method.native:
+            return set(method.outputs)
+        tickets, found = self._layered(model), set()
+        if any(ticket.source.values[layers.COUNT] > 1 for ticket in tickets):
+            found |= {"front", "back"}
+        if any(ticket["own glass"] for ticket in tickets):
+            found |= {"front", "glass"}
+        return found
+
+    def _warn_about_order(self, model: Model) -> None:
+        counts = [ticket.source.values[layers.RISE] for ticket in self._layered(model)]
+        larger, smaller = sum(each[0] for each in counts), sum(each[1] for each in counts)
+        nearer, farther = (larger, smaller) if model.kind == "disparity" else (smaller, larger)
+        if nearer > 2 * farther:
+            warn(
+                f"{model.name}: its last layer is mostly nearer than its first. Layers go nearest "
+                "first, and are scored as given. If that map is no layer but, say, a confidence, "
+                "return the depth alone."
+            )
 
     def _warn_about_maps(self, model: Model) -> None:
         own = {key[1:]: t.source.values for key, t in self._tickets.items() if key[0] is model}
@@ -110,11 +142,18 @@ class View:
         self.sample, self._run, self._model = sample, run, model
         self._maps: dict[int, StoredMap] = {}
 
-    def map(self, prompt: PromptSpec = "rgb", model: Model | None = None) -> DepthMap:
+    @cached_property
+    def points(self) -> Array:
+        return self.sample.points
+
+    def map(self, prompt: PromptSpec = "rgb", model: Model | None = None) -> StoredMap:
         model = model or self._model
         ticket = self._run.ticket(model, prompt, self.sample)
-        new = StoredMap(self._run.engine, model, self.sample, ticket)
+        new = StoredMap(self._run.engine, model, self.points, ticket)
         return self._maps.setdefault(id(ticket), new)
+
+    def own(self) -> Prediction:
+        return self.map().own()
 
     @cached_property
     def twin(self) -> "View":

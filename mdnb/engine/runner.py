@@ -137,14 +137,17 @@ def execute(plans: Sequence[Plan]) -> dict[str, str]:
     failures: dict[str, str] = {}
     if not work:
         return failures
-    for plan, passes in work:
+    quiet = plans[0].options.quiet
+    for plan, passes in () if quiet else work:
         what = "maps to read" if plan.model.saved else "passes to run"
         stored = len(plan.passes) - len(passes)
         print(f"{plan.model.name}: {len(passes):,} {what}, {stored:,} stored", file=sys.stderr)
-    with _backend(plans[0].options) as backend:
+    # What a user's prompt or model prints is no result.
+    with contextlib.redirect_stdout(sys.stderr), _backend(plans[0].options) as backend:
         for plan, passes in work:
             interval = 0.2 if sys.stderr.isatty() else 10
-            bar = tqdm(desc=plan.model.name, total=len(passes), unit="pass", mininterval=interval)
+            name, total = plan.model.name, len(passes)
+            bar = tqdm(desc=name, total=total, unit="pass", mininterval=interval, disable=quiet)
             try:
                 with bar:
                     _run(plan, passes, backend, bar)

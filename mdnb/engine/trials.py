@@ -47,7 +47,10 @@ class _Record:
         if (prompt, twin) not in self._stamps:
             sample = self._run.twins[self._sample.name] if twin else self._sample
             ticket = self._run.ticket(self._model, prompt, sample)
-            self._stamps[prompt, twin] = f"{ticket.source.address} {ticket['sketch']}"
+            stamp = f"{ticket.source.address} {ticket['sketch']}"
+            if ticket.source.layered:
+                stamp += f" {ticket['own sketch']} {ticket['own glass']}"
+            self._stamps[prompt, twin] = stamp
         return self._stamps[prompt, twin]
 
     def _label_stamp(self, label: str) -> str:
@@ -100,9 +103,9 @@ def read_trials(run: Run, model: Model, jobs: Sequence[Job]) -> dict[Job, list[A
     prompts = {method: [prompt.name for prompt in prompts_of([method])] for method, _ in jobs}
     folder = shelf(_settings(run.ticket(model, "rgb", run.dataset.samples[0]).source.settings))
     found: dict[Job, list[Any]] = {job: [] for job in jobs}
-    for sample in tqdm(
-        run.dataset.samples, f"Scoring {model.name}", unit="image", delay=5, mininterval=5
-    ):
+    title, quiet = f"Scoring {model.name}", run.engine.options.quiet
+    samples = run.dataset.samples
+    for sample in tqdm(samples, title, unit="image", delay=5, mininterval=5, disable=quiet):
         record = _Record(run, model, sample)
         keys = {
             (method, readout): record.key(method, readout, prompts[method])

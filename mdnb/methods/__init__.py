@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from mdnb.core.errors import MdnbError, some, unknown
 from mdnb.datasets.sample import LABELS, Dataset
 from mdnb.io.usercode import names_function
-from mdnb.methods import controls, labelfree, maskfill, paired
+from mdnb.methods import controls, labelfree, maskfill, native, paired
 from mdnb.methods.base import Method
 from mdnb.methods.prompts import PROMPTS, PromptSpec
 from mdnb.models.base import Model
@@ -15,6 +15,7 @@ MethodSpec = Method | PromptSpec
 _REGISTERED = [
     paired.RGB,
     paired.paired_with_rgb("lvp"),
+    native.METHOD,
     labelfree.label_free(),
     maskfill.TRUE_MASKS,
     *controls.CONTROLS,
@@ -62,7 +63,8 @@ def resolve_methods(
     `controls` stands for all the controls, and `all` for every method that the dataset allows.
     """
     found: dict[str, Method] = {}
-    for spec in dict.fromkeys(["rgb", *specs]):
+    # By identity, since a callable may not be hashable.
+    for spec in {s if isinstance(s, str) else id(s): s for s in ["rgb", *specs]}.values():
         for method in _methods_of(spec, dataset, models, masks):
             if found.setdefault(method.name, method) is not method:
                 raise MdnbError(f"Two methods are called {method.name}. Rename one function.")

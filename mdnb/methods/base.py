@@ -20,6 +20,9 @@ class Scene(Protocol):
     def map(self, prompt: PromptSpec = "rgb", model: Model | None = None) -> DepthMap:
         """The stored small copy of a pass, which is run now if it was not planned."""
 
+    def own(self) -> Prediction:
+        """All the layers that the model gave for the RGB image, and its mask if it gave one."""
+
 
 @dataclass(frozen=True, eq=False)
 class Method:
@@ -32,6 +35,7 @@ class Method:
         outputs: `front` is its first layer, `back` its last, and `glass` its mask.
         peeks: The labels that it reads.
         paired: Its layers are a second map and the RGB map, and the assignment orders them.
+        native: Its outputs are whichever the model itself gives.
         version: Its readouts are stored under this, so change it with the code. With None,
             they are computed each time.
         helper: Another model, whose RGB pass it asks for.
@@ -47,3 +51,4 @@ class Method:
     version: int | None = None
     helper: Model | None = None
     on_twins: bool = True
+    native: bool = False

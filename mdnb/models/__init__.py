@@ -15,6 +15,7 @@ from mdnb.io.usercode import UserFunction, names_function
 from mdnb.models import callables, checkpoints
 from mdnb.models.base import Model
 from mdnb.models.catalog import CATALOG, MAKERS, Entry, needs
+from mdnb.models.network import NOT_A_MODULE, Network, is_module
 from mdnb.models.saved import SavedMaps
 
 ModelSpec = str | os.PathLike[str] | Callable[..., Any] | Model
@@ -114,8 +115,15 @@ def saved_maps(name: str, maps: SavedMaps, larger: str | None) -> Model:
     return Model(name, _kind(name, None, None, larger), identity, saved=maps)
 
 
-def _from_callable(function: Callable[..., Any], larger: str | None, name: str | None) -> Model:
+def _from_callable(
+    function: Callable[..., Any],
+    larger: str | None,
+    name: str | None,
+    preprocess: Callable[[Any], Any] | None,
+) -> Model:
     label = name or getattr(function, "__name__", type(function).__name__).strip("<>")
+    if is_module(function):
+        function = Network(function, preprocess)
     # A partial equals only itself, whatever `==` means for the user's object.
     arguments = {"function": partial(function)}
     return Model(label, _kind(label, None, None, larger), None, "function", arguments)
@@ -125,10 +133,19 @@ def _versioned(found: Model, version: str, named: bool) -> Model:
     if found.identity:
         return replace(found, identity=found.identity | {"version": version})
     stated = {"source": found.name, "version": version}
-    if named:
+    # A module's weights count whatever it is called, since training changes them in place.
+    if named and not isinstance(found.arguments["function"].func, Network):
         return replace(found, identity=stated)
     identity = stated | {"callable": callables.fingerprint(found.arguments["function"])}
     return replace(found, identity=identity, former_identity=stated)
+
+
+def _as_it_is_now(found: Model) -> Model:
+    """A callable may hold other values than when it was identified."""
+    if not found.identity or "callable" not in found.identity:
+        return found
+    identity = found.identity | {"callable": callables.fingerprint(found.arguments["function"])}
+    return found if identity == found.identity else replace(found, identity=identity)
 
 
 def model(
@@ -138,28 +155,35 @@ def model(
     name: str | None = None,
     version: str | None = None,
     trust_remote_code: bool = False,
+    preprocess: Callable[[Any], Any] | None = None,
 ) -> Model:
     """Identify a depth model without loading it.
 
     Args:
         spec: A built-in name, a hub id with an optional `@revision`, a checkpoint folder,
-            `file.py:function`, `maps:DIR`, or a callable from a PIL RGB image to a 2-D array.
+            `file.py:function`, `maps:DIR`, a `torch.nn.Module`, or a callable from a PIL RGB
+            image to a 2-D array or to several layers.
         larger: What larger values mean, where the model does not say: `nearer`, `farther`, or
             `metres` (farther, and proportional to distance).
         name: What tables and plots call the model.
         version: Results are stored under this text too, so a new one runs any model again. A
             callable without it is run afresh each time. One with it is known by its `name` or,
-            if none is given, by its code and the values that it holds.
+            if none is given, by its code and the values that it holds. A module's weights
+            always count.
         trust_remote_code: Allows a checkpoint to run the code that comes with it.
+        preprocess: For a module: from a PIL RGB image to its input, which is a tensor or a dict
+            of them. A (C, H, W) tensor gets a batch axis, and each goes to the module's device.
     """
     if larger and larger not in DIRECTIONS:
         raise unknown("direction", larger, DIRECTIONS)
+    if preprocess and not is_module(spec):
+        raise MdnbError(NOT_A_MODULE)
     if isinstance(spec, Model):
-        found = spec
+        found = _as_it_is_now(spec)
     elif isinstance(spec, str | os.PathLike):
         found = _from_text(os.fspath(spec), larger, trust_remote_code)
     elif callable(spec):
-        found = _from_callable(spec, larger, name)
+        found = _from_callable(spec, larger, name, preprocess)
     else:
         raise MdnbError(f"A model is a name, a path or a callable, not {spec!r}.")
     if name:

@@ -1,13 +1,16 @@
 """The one model that a process keeps in memory."""
 
+import contextlib
 import gc
 import sys
 import threading
+from functools import partial
 from typing import Any
 
 from mdnb.core.arrays import Array
 from mdnb.core.depthmap import DepthMap, checked_map
 from mdnb.core.errors import MdnbError, ModelError, some
+from mdnb.core.layered import read_output
 from mdnb.models.base import Model, Predictor, Runtime
 
 _lock = threading.RLock()
@@ -28,19 +31,22 @@ def _free_device_memory() -> None:
 
 def release() -> None:
     with _lock:
-        if _resident:
-            _resident.clear()
+        # A user's callable lives on in their program, so there is nothing of it to collect.
+        was_loaded = _resident.get("loaded")
+        _resident.clear()
+        if was_loaded:
             _free_device_memory()
 
 
 def predictor(model: Model, runtime: Runtime) -> Predictor:
     # A callable is cheap to wrap, and two callables may share a name and a version.
     key = model.identity, runtime, model.arguments
-    with _lock:
+    with _lock, contextlib.redirect_stdout(sys.stderr):  # what a model prints is no result
         if _resident.get("key") != key:
             release()
             try:
                 _resident.update(predictor=model.load(runtime), key=key, fits=sys.maxsize)
+                _resident["loaded"] = not callable(model.arguments.get("function"))
             except Exception as error:
                 raise ModelError(f"{model.name} cannot be loaded: {_reason(error)}.") from error
         loaded: Predictor = _resident["predictor"]
@@ -59,7 +65,8 @@ def predict(
 ) -> list[DepthMap]:
     """Checked maps for images of one shape. A batch that does not fit is halved, and stays so."""
     maps: list[DepthMap] = []
-    with _lock:
+    checked = partial(checked_map, kind=model.kind, shown=images[0].shape[:2])
+    with _lock, contextlib.redirect_stdout(sys.stderr):
         run = predictor(model, runtime)
         while len(maps) < len(images):
             window = slice(len(maps), len(maps) + _resident["fits"])
@@ -67,7 +74,7 @@ def predict(
             try:
                 for output, name in zip(run(batch), names[window], strict=True):
                     failing = name
-                    maps.append(checked_map(output, model.kind, batch[0].shape[:2]))
+                    maps.append(read_output(output, checked))
                 continue
             except (Exception, SystemExit) as error:
                 if len(batch) == 1 or not _out_of_memory(error):

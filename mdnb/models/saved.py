@@ -1,13 +1,19 @@
 """Maps that were computed elsewhere, as a model."""
 
 import contextlib
+import zipfile
+import zlib
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from mdnb.core.arrays import MAX_PIXELS, Array
 from mdnb.core.depthmap import DepthMap, Kind, checked_map
 from mdnb.core.errors import MdnbError, ModelError, warn
+from mdnb.core.layered import read_output
 from mdnb.core.mapchecks import STRETCHED, looks_transposed
 from mdnb.io.files import slug
 from mdnb.io.maps import read_values
@@ -27,7 +33,7 @@ class _MapFolder(FilesByStem):
         files = super().files(samples)
         frames = [f for f, s in zip(files, samples, strict=True) if _is_whole_kitti_frame(s.size)]
         with contextlib.suppress(MdnbError):  # reading it for its scores names a bad file
-            if frames and read_values(frames[0]).squeeze().shape == _KITTI_CROP:
+            if frames and read_values(frames[0]).squeeze().shape[-2:] == _KITTI_CROP:
                 warn(
                     f"The maps in {self.location} are placed in KITTI's 1216x352 crop, which holds "
                     "all that --crop eigen and garg score. --crop none also scores the pixels "
@@ -59,15 +65,37 @@ class SavedMaps:
         return slug(prompt) in self._folders and any(map(self[prompt].candidates, samples))
 
 
+def _named_layers(path: Path) -> dict[str, Any] | None:
+    """The arrays `layers` and `glass` of an `.npz`, if it has the first."""
+    if path.suffix.lower() != ".npz" or not zipfile.is_zipfile(path):
+        return None
+    try:
+        with np.load(path, allow_pickle=False) as arrays:
+            if "layers" not in arrays:
+                return None
+            if sum(member.file_size for member in arrays.zip.infolist()) > 8 * MAX_PIXELS:
+                raise MdnbError(f"{path} unpacks to more than {MAX_PIXELS:,} values. Shrink it.")
+            return {name: arrays[name] for name in ("layers", "glass") if name in arrays}
+    except (OSError, ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+        raise MdnbError(f"{path} is not a readable NumPy file ({error}).") from error
+
+
 def read_saved(path: Path, kind: Kind, size: tuple[int, int]) -> tuple[DepthMap, bool]:
-    """The map of an image of `size`, and whether its file has only 8 bits."""
-    values = read_values(path)
+    """The map or layers of an image of `size`, and whether the file has only 8 bits."""
+    named = _named_layers(path)
+    values = named["layers"] if named else read_values(path)
+    return read_output(
+        named or values, partial(_placed, kind=kind, size=size)
+    ), values.itemsize == 1
+
+
+def _placed(values: Array, kind: Kind, size: tuple[int, int]) -> DepthMap:
     shape, (width, height) = values.squeeze().shape, size
     shown: tuple[int, int] | None = (height, width)
     if shape == _KITTI_CROP and _is_whole_kitti_frame(size):
         left = (width - shape[1]) // 2
         margins = (height - shape[0], 0), (left, width - shape[1] - left)
-        return checked_map(np.pad(values.squeeze(), margins, "edge"), kind), values.itemsize == 1
+        return checked_map(np.pad(values.squeeze(), margins, "edge"), kind)
     if shape == STRETCHED:
         shown = None
     elif len(shape) == 2 and values.size and shape != (width, height):
@@ -80,4 +108,4 @@ def read_saved(path: Path, kind: Kind, size: tuple[int, int]) -> tuple[DepthMap,
                 "right if it was made from an exported picture, and wrong if it is transposed."
             )
             shown = None
-    return checked_map(values, kind, shown), values.itemsize == 1
+    return checked_map(values, kind, shown)

@@ -1,12 +1,13 @@
 """Several models at once."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from mdnb.core.errors import MdnbError, ModelError
 from mdnb.models import ModelSpec, model
 from mdnb.models.base import Model
+from mdnb.models.network import NOT_A_MODULE, is_module
 
 
 def as_list(one_or_many: Any) -> list[Any]:
@@ -15,17 +16,23 @@ def as_list(one_or_many: Any) -> list[Any]:
 
 
 def resolve_models(
-    specs: ModelSpec | Iterable[ModelSpec], larger: str | None = None, trusted: bool = False
+    specs: ModelSpec | Iterable[ModelSpec],
+    larger: str | None = None,
+    trusted: bool = False,
+    preprocess: Callable[[Any], Any] | None = None,
 ) -> tuple[list[Model], dict[str, str]]:
     """The models, and why others are out of reach. A mistake in any spec stops everything."""
     found: dict[str, Model] = {}
     failures = {}
     asked: list[ModelSpec] = as_list(specs)
+    if preprocess and not any(map(is_module, asked)):
+        raise MdnbError(NOT_A_MODULE)
     for place, spec in enumerate(asked):
         if any(spec is each or (isinstance(spec, str) and spec == each) for each in asked[:place]):
             continue
         try:
-            each = model(spec, larger=larger, trust_remote_code=trusted)
+            own = preprocess if is_module(spec) else None
+            each = model(spec, larger=larger, trust_remote_code=trusted, preprocess=own)
         except ModelError as error:
             failures[str(spec)] = str(error)
             continue

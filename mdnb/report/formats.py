@@ -12,6 +12,9 @@ _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 _LATEX |= {character: f"\\{character}" for character in "&%$#_{}"}
 # After a row's closing \\, a bracket or a star would be read as its argument.
 _LATEX |= {"[": "{[}", "*": "{*}"}
+# An underscore means itself in Markdown only between two letters or digits.
+_PLAIN = r"[^\W_]+(_[^\W_]+)*|[-\d., \[\]()]*"
+TIDY = ("csv", "json")
 
 
 def latex_text(text: str) -> str:
@@ -43,9 +46,12 @@ def with_interval(row: Any, digits: int | None = None) -> str:
 
 def _wide(table: pd.DataFrame) -> list[list[str]]:
     """A header and one line for each model, prompt and metric, with subsets side by side."""
-    subsets = list(table["subset"].unique())
-    lines = [["model", "prompt", "metric", *subsets, "n"]]
-    for keys, rows in table.groupby(["model", "prompt", "metric"], sort=False):
+    subsets, names = list(table["subset"].unique()), ["model", "prompt", "metric"]
+    if "group" in table:  # the groups of one score stand together
+        table = table.iloc[table.groupby(names, sort=False).ngroup().argsort(kind="stable")]
+        names.append("group")
+    lines = [[*names, *subsets, "n"]]
+    for keys, rows in table.groupby(names, sort=False):
         cells = {row.subset: _with_baseline(row) for row in rows.itertuples()}
         lines.append([*map(str, keys), *(cells.get(s, "") for s in subsets), str(rows["n"].max())])
     return lines
@@ -55,30 +61,41 @@ def _with_baseline(row: Any) -> str:
     return f"{with_interval(row)} ({number(row.blind, row.metric)})"
 
 
-def render(table: pd.DataFrame, form: str) -> str:
+def csv_text(table: pd.DataFrame) -> str:
+    texts = table.select_dtypes(exclude=["number", "bool"])
+    safe = {str(name): texts[name].map(_spreadsheet_text, na_action="ignore") for name in texts}
+    return table.assign(**safe).to_csv(index=False, lineterminator="\n").rstrip("\n")
+
+
+def tidy_text(table: pd.DataFrame, form: str) -> str:
+    """In one of `TIDY`."""
     if form == "json":
         return table.to_json(orient="records", indent=1, double_precision=15)
-    if form == "csv":
-        names = {
-            c: table[c].map(_spreadsheet_text) for c in ("dataset", "model", "prompt", "subset")
-        }
-        return table.assign(**names).to_csv(index=False, lineterminator="\n").rstrip("\n")
-    title = f"Measured on {table['dataset'].iloc[0]}: value [95% interval] (the best blind map)"
-    header, *body = _wide(table)
+    return csv_text(table)
+
+
+def titled(title: str, lines: list[list[str]], form: str, names: int) -> str:
+    """A header and its lines as `table`, `markdown` or `latex`. The first columns hold `names`."""
     if form == "latex":
-        top, *rest = (" & ".join(map(latex_text, line)) + r" \\" for line in (header, *body))
-        opening = rf"\begin{{tabular}}{{lll{'r' * (len(header) - 3)}}}"
+        top, *rest = (" & ".join(map(latex_text, line)) + r" \\" for line in lines)
+        opening = rf"\begin{{tabular}}{{{'l' * names}{'r' * (len(lines[0]) - names)}}}"
         return "\n".join(
             [f"% {latex_text(title)}", opening, top, r"\hline", *rest, r"\end{tabular}"]
         )
     if form == "markdown":
         safe = [
-            [c if re.fullmatch(r"\w+|[-\d., \[\]()]*", c) else markdown_text(c) for c in line]
-            for line in (header, *body)
+            [c if re.fullmatch(_PLAIN, c) else markdown_text(c) for c in line] for line in lines
         ]
-        safe.insert(1, ["---"] * len(header))
+        safe.insert(1, ["---"] * len(lines[0]))
         return "\n".join([markdown_text(title), "", *(f"| {' | '.join(line)} |" for line in safe)])
-    return f"{title}\n{columns([header, *body])}"
+    return f"{title}\n{columns(lines)}"
+
+
+def render(table: pd.DataFrame, form: str) -> str:
+    if form in TIDY:
+        return tidy_text(table, form)
+    title = f"Measured on {table['dataset'].iloc[0]}: value [95% interval] (the best blind map)"
+    return titled(title, _wide(table), form, names=4 if "group" in table else 3)
 
 
 def columns(lines: list[list[str]]) -> str:

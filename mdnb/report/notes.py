@@ -7,7 +7,7 @@ from mdnb.core.errors import some, warn
 from mdnb.datasets.sample import Dataset
 from mdnb.engine.run import Run
 from mdnb.scores.base import Scoring
-from mdnb.scores.pairs import ceiling
+from mdnb.scores.pairs import ceiling, pair_table
 from mdnb.scores.results import Results
 
 _REVERSED_BELOW = 35  # percent on pairs that have one right answer
@@ -32,8 +32,9 @@ def warn_if_reversed(results: Results) -> None:
             )
 
 
-def _assignments(run: Run, results: Results, assignment: str) -> Iterator[str]:
-    rows = results.rows("ml_sra")
+def assignments(run: Run, results: Results, assignment: str) -> Iterator[str]:
+    """Which layer each model's RGB map stands for."""
+    rows = results.rows("ml_sra", blind=True).drop_duplicates(["model", "prompt"])
     rows = rows[rows["prompt"].isin([method.name for method in run.methods if method.paired])]
     if rows.empty:
         return
@@ -46,12 +47,11 @@ def _assignments(run: Run, results: Results, assignment: str) -> Iterator[str]:
             warn(f"{model}: the interval of RGB's alpha holds zero, so its assignment is unsure.")
 
 
-def notes(run: Run, results: Results, scoring: Scoring) -> Iterator[str]:
-    """Which assignment, alignment and crop were used, and what was left out."""
+def notes(run: Run, scoring: Scoring) -> Iterator[str]:
+    """Which alignment and crop were used, and what was left out."""
     dataset, options = run.dataset, run.engine.options
-    yield from _assignments(run, results, scoring.assignment)
     if dataset.has("pairs"):
-        most = ceiling(results.rows("sra1"))
+        most = ceiling(pair_table(dataset.samples))
         yield f"One map used twice can reach an ML-SRA of {most:.1f} at most."
     for name, model in run.models.items():
         if dataset.has("depth"):

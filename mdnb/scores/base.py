@@ -42,6 +42,11 @@ class Outcome:
     kind: Kind
     scoring: Scoring
     swapped: bool  # the assignment makes the last layer the glass
+    native: bool  # the layers are the model's own, so its RGB map is the first
+
+    @property
+    def rgb_layer(self) -> int:
+        return 1 if self.swapped or self.native else 2
 
     @property
     def front_and_back(self) -> tuple[int, int]:

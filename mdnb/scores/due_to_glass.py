@@ -23,7 +23,7 @@ def _rows(outcome: Outcome) -> pd.DataFrame:
         front, back = (hits(orders, layer, rows["order1"]) for layer in outcome.front_and_back)
         leads[f"lead_with_{scene}"] = front - back
     rows = rows.assign(**leads, due_to_glass=leads["lead_with_pane"] - leads["lead_with_frame"])
-    rows["rgb_layer"] = 1 if outcome.swapped else 2
+    rows["rgb_layer"] = outcome.rgb_layer
     return rows[rows["subset"] == "reverse"].drop(columns="subset")
 
 

@@ -1,5 +1,7 @@
 """How well a method's glass mask overlaps the true one."""
 
+import numpy as np
+
 from mdnb.core.arrays import Array, resized_mask
 from mdnb.engine.run import Trial
 from mdnb.engine.trials import Readout
@@ -14,7 +16,8 @@ def iou(predicted: Array, true: Array) -> float:
 
 def _read(trial: Trial) -> dict[str, float]:
     found, sample = trial.prediction.glass, trial.sample
-    assert found is not None
+    if found is None:  # a model that gives a mask for some images found no glass in this one
+        found = np.zeros((1, 1), bool)
     return {"mask_iou": iou(resized_mask(found, sample.size), sample.glass())}
 
 

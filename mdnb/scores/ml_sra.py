@@ -8,7 +8,7 @@ from mdnb.scores.pairs import ORDERS, both_right
 
 def _rows(outcome: Outcome) -> pd.DataFrame:
     right = both_right(outcome.values, outcome.pairs, *outcome.front_and_back)
-    return outcome.pairs.assign(ml_sra=right, rgb_layer=1 if outcome.swapped else 2)
+    return outcome.pairs.assign(ml_sra=right, rgb_layer=outcome.rgb_layer)
 
 
 SCORE = Score(

@@ -1,7 +1,6 @@
 """How a prediction orders the labelled pairs. Every ordinal score starts here."""
 
 from collections.abc import Sequence
-from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ from mdnb.engine.trials import Readout
 
 # For each layer, a character a pair: which point is nearer, a tie, or a fair coin.
 Orders = list[str]
-_FIRST, _SECOND, _TIE, _COIN = "12=?"
+_FIRST, _SECOND, _TIE, _COIN = b"12=?"
 
 
 def pair_table(samples: Sequence[Sample]) -> pd.DataFrame:
@@ -38,26 +37,20 @@ def pair_table(samples: Sequence[Sample]) -> pd.DataFrame:
 
 
 def read_orders(trial: Trial) -> Orders:
-    orders, points = [], trial.sample.points
+    orders = []
     for layer in trial.prediction.layers:
-        near = nearness(layer.at(points, trial.sample.size), layer.kind).tolist()
-        orders.append("".join(_order(*pair) for pair in near))
+        first, second = nearness(layer.at(trial.view.points, trial.sample.size), layer.kind).T
+        marks = np.full(len(first), _COIN, np.uint8)
+        marks[first > second], marks[first < second], marks[first == second] = _FIRST, _SECOND, _TIE
+        orders.append(marks.tobytes().decode())
     return orders
-
-
-def _order(first: float, second: float) -> str:
-    if first > second:
-        return _FIRST
-    if first < second:
-        return _SECOND
-    return _TIE if first == second else _COIN
 
 
 ORDERS = Readout("orders", read_orders, ("pairs",), version=1)
 
 
 def _of_layer(orders: Sequence[Orders], layer: int) -> Array:
-    return np.array(list(chain.from_iterable(each[layer] for each in orders)))
+    return np.frombuffer("".join(each[layer] for each in orders).encode(), np.uint8)
 
 
 def hits(orders: Sequence[Orders], layer: int, truth: pd.Series) -> Array:

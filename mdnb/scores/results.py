@@ -1,6 +1,6 @@
 """Scored rows, and the tidy table that sums them up."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,11 +10,12 @@ from mdnb.core.errors import unknown
 from mdnb.engine.tuples import SIZES
 from mdnb.scores import METRICS
 from mdnb.scores.base import Score
-from mdnb.scores.intervals import summarise
+from mdnb.scores.groups import ALL
+from mdnb.scores.intervals import summarise_columns
 
 COLUMNS = ["source", "dataset", "model", "prompt", "subset", "metric", "value", "low", "high", "n"]
 BASELINE = ["blind", "blind_map"]
-_KEYS = ["model", "prompt", "subset", "metric"]
+_KEYS = ["model", "prompt", "subset"]
 
 
 def with_overall(rows: pd.DataFrame) -> pd.DataFrame:
@@ -22,18 +23,20 @@ def with_overall(rows: pd.DataFrame) -> pd.DataFrame:
     overall = rows.assign(subset="overall")
     if "subset" not in rows:
         return overall
-    own = rows.sort_values("subset", ascending=False, kind="stable")
-    # Tuples go by their size, and other subsets stay as they are.
-    sizes = {name: size for size, name in SIZES.items()}
-    own = own.sort_values("subset", key=lambda names: names.map(sizes), kind="stable")
+    # Tuples go by their size, and other subsets from Same to Reverse.
+    names = sorted(rows["subset"].dropna().unique(), reverse=True)
+    order = pd.Index(dict.fromkeys([*SIZES.values(), *names]))
+    own = rows.iloc[order.get_indexer(pd.Index(rows["subset"])).argsort(kind="stable")]
     return pd.concat([overall, own], ignore_index=True)
 
 
-def _means(long: pd.DataFrame) -> pd.Series:
-    value = long["value"].astype(float)
-    weight = long["weight"].where(value.notna(), 0)
-    groups = long.assign(value=value * weight, weight=weight).groupby(_KEYS, sort=False)
-    return groups["value"].sum() / groups["weight"].sum()
+def summarise_scores(rows: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
+    """A row for each metric, model, method and subset of scored rows."""
+    # As categories, the names of a million rows take a few bytes each.
+    names = {name: pd.Categorical(rows[name]) for name in ("model", "prompt", "scene")}
+    wide = rows[[name for name in ("subset", "weight", *metrics) if name in rows]].assign(**names)
+    table = summarise_columns(with_overall(wide), _KEYS, metrics)
+    return table.rename(columns={"_column": "metric"}).astype(dict.fromkeys(_KEYS, str))
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,25 +69,30 @@ class Results:
         rows = self.scored[score]
         return rows if blind else rows[rows["prompt"].isin(self.methods)]
 
+    def only(self, images: Collection[str]) -> "Results":
+        """The results on these images. RGB keeps the layer that it has on the whole dataset."""
+        scored = {score: rows[rows["image"].isin(images)] for score, rows in self.scored.items()}
+        return Results(self.name, self.methods, {s: r for s, r in scored.items() if len(r)})
+
+    def split(self, groups: Mapping[str, Collection[str]]) -> dict[str, "Results"]:
+        """The whole, as `all`, and then each group of images that has any score."""
+        parts = {ALL: self} | {group: self.only(images) for group, images in groups.items()}
+        return {group: part for group, part in parts.items() if part.scored}
+
     def ordinary_pairs(self) -> pd.DataFrame:
         """RGB's rows for the pairs that have one right order, which `sra2` scores."""
         if self.score_of("sra"):
-            return self.rows("sra").query("prompt == 'rgb'")
-        return self.rows("sra2").query("prompt == 'rgb' and subset == 'same'")
+            return self.rows("sra", blind=True).query("prompt == 'rgb'")
+        return self.rows("sra2", blind=True).query("prompt == 'rgb' and subset == 'same'")
 
     def _summary(self, score: Score) -> pd.DataFrame:
-        rows = self.scored[score]
-        where = [column for column in ("model", "prompt", "scene", "subset") if column in rows]
-        wide = rows[[*where, *score.metrics]].assign(weight=rows.get("weight", 1))
-        long = with_overall(wide).melt(
-            ["model", "prompt", "scene", "subset", "weight"], var_name="metric"
-        )
-        blind = _means(long[long["prompt"].isin(score.blind)])
-        best = blind.reset_index(name="blind").rename(columns={"prompt": "blind_map"})
+        table = summarise_scores(self.scored[score], list(score.metrics))
+        best = table.loc[table["prompt"].isin(score.blind), [*_KEYS, "metric", "value"]]
+        best = best.rename(columns={"prompt": "blind_map", "value": "blind"})
         sign = [-1 if score.metrics[name].better == "higher" else 1 for name in best["metric"]]
         best = best.iloc[(best["blind"] * sign).argsort(kind="stable")]
         on = ["model", "subset", "metric"]
-        asked = summarise(long[long["prompt"].isin(self.methods)], _KEYS)
+        asked = table[table["prompt"].isin(self.methods)]
         return asked.merge(best.drop_duplicates(on), how="left", on=on)
 
     @cached_property

@@ -32,13 +32,14 @@ def checked(scoring: Scoring, dataset: Dataset) -> Scoring:
 
 def _allowed(run: Run, model: Model) -> Iterator[tuple[Score, Method]]:
     """Each score with the methods that it applies to, and then with its blind ones."""
+    outputs = {method: run.outputs(model, method) for method in run.methods}
     for score in SCORES:
         labels = score.readout.labels
         methods = [
             method
             for method in run.methods
             if run.dataset.has(*labels)
-            and set(score.outputs) <= set(method.outputs)
+            and set(score.outputs) <= outputs[method]
             and method.helper is not model
             and ("twin" not in labels or run.has_twins(model, method))
         ]
@@ -49,7 +50,7 @@ def _allowed(run: Run, model: Model) -> Iterator[tuple[Score, Method]]:
 
 def _warn_of_images_without_rows(run: Run, score: Score, rows: pd.DataFrame) -> None:
     names = {sample.name for sample in run.dataset.with_labels(*score.readout.labels)}
-    if left_out := sorted(names - set(rows.get("image", ()))):
+    if left_out := sorted(names - set(rows["image"].unique() if len(rows) else ())):
         metrics = ", ".join(score.metrics)
         warn(
             f"{len(left_out)} of {len(names)} images have {score.lacking}, and are left out of "
@@ -57,30 +58,37 @@ def _warn_of_images_without_rows(run: Run, score: Score, rows: pd.DataFrame) -> 
         )
 
 
-def score(run: Run, scoring: Scoring | None = None) -> Results:
-    scoring = checked(scoring or Scoring(), run.dataset)
+def _rows_of(run: Run, model: Model, scoring: Scoring) -> dict[Score, pd.DataFrame]:
     samples_with = cache(run.dataset.with_labels)
     pairs_with = cache(lambda *labels: pair_table(samples_with(*labels)))
-    frames = defaultdict(list)
-    for name, model in run.models.items():
-        allowed = list(_allowed(run, model))
-        values = read_trials(run, model, [(method, each.readout) for each, method in allowed])
-        for each, method in allowed:
-            swapped = method.paired and scoring.assignment == "1"
-            if (
-                method.paired
-                and scoring.assignment in ("alpha", "best")
-                and (method, ORDERS) in values
-            ):
-                swapped = rgb_is_glass(
-                    values[method, ORDERS], pairs_with("pairs"), scoring.assignment
-                )
-            labels = each.readout.labels
-            read = samples_with(*labels), values[method, each.readout], pairs_with(*labels)
-            rows = each.rows(Outcome(*read, model.kind, scoring, swapped))
-            frames[each].append(rows.assign(model=name, prompt=method.name))
-    scored = {each: pd.concat(frames[each], ignore_index=True) for each in SCORES if each in frames}
-    for each, rows in scored.items():
-        _warn_of_images_without_rows(run, each, rows)
-    scored = {each: rows for each, rows in scored.items() if len(rows)}
+    frames, allowed = defaultdict(list), list(_allowed(run, model))
+    values = read_trials(run, model, [(method, each.readout) for each, method in allowed])
+
+    @cache
+    def swapped(method: Method) -> bool:
+        if method.paired and scoring.assignment in ("alpha", "best") and (method, ORDERS) in values:
+            return rgb_is_glass(values[method, ORDERS], pairs_with("pairs"), scoring.assignment)
+        return method.paired and scoring.assignment == "1"
+
+    for each, method in allowed:
+        labels = each.readout.labels
+        read = samples_with(*labels), values[method, each.readout], pairs_with(*labels)
+        rows = each.rows(Outcome(*read, model.kind, scoring, swapped(method), method.native))
+        frames[each].append(rows.assign(model=model.name, prompt=method.name))
+    return {each: pd.concat(frames.pop(each), ignore_index=True) for each in list(frames)}
+
+
+def score(run: Run, scoring: Scoring | None = None, model: str | None = None) -> Results:
+    """All the run's models, or only one: the rows of many models may not fit in memory."""
+    scoring = checked(scoring or Scoring(), run.dataset)
+    found = [
+        _rows_of(run, run.models[name], scoring) for name in ([model] if model else run.models)
+    ]
+    scored = {}
+    for each in SCORES:
+        if frames := [own.pop(each) for own in found if each in own]:
+            rows = pd.concat(frames, ignore_index=True)
+            _warn_of_images_without_rows(run, each, rows)
+            if len(rows):
+                scored[each] = rows
     return Results(run.dataset.name, [method.name for method in run.methods], scored)

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mdnb.core.arrays import Array, resized_mask
-from mdnb.core.depthmap import DepthMap, nearness
+from mdnb.core.arrays import Array
+from mdnb.core.depthmap import DepthMap
+from mdnb.engine.layers import stacked_depths
 from mdnb.engine.passes import StoredMap
 from mdnb.engine.run import Trial
 from mdnb.engine.trials import Readout
@@ -26,23 +27,15 @@ def layered_depths(trial: Trial, points: Array | None = None) -> tuple[Array, bo
 
     Larger is farther. Where the method finds no glass, the layers after the first are NaN.
     """
-    size, glass = trial.sample.size, trial.prediction.glass
-    # Plain copies, since some maps have an `at` that is only meant for pairs.
-    layers = [DepthMap(layer.values, layer.kind) for layer in _own_layers(trial)]
-    if len({layer.kind for layer in layers}) > 1:
-        layers = [DepthMap(layer.disparity(), "disparity") for layer in layers]
-    values = [m.resized(size).values if points is None else m.at(points, size) for m in layers]
-    depths = -nearness(np.stack(values), layers[0].kind)
-    if glass is not None:
-        glass = resized_mask(glass, size)
-        depths[1:, ~(glass if points is None else glass[points[:, 1], points[:, 0]])] = np.nan
-    return depths, layers[0].kind == "metres"
+    return stacked_depths(_own_layers(trial), trial.prediction.glass, trial.sample.size, points)
 
 
 def _read(trial: Trial) -> Any:
     first, *others = _own_layers(trial)
     if isinstance(first, StoredMap) and not others:
         return first.ticket["tuples"]
+    if isinstance(first, StoredMap) and trial.method.native:
+        return first.ticket["own tuples"]
     assert trial.sample.tuples
     depths, metres = layered_depths(trial, trial.sample.tuple_points)
     return count_right(trial.sample.tuples, depths, metres=metres)

@@ -215,3 +215,19 @@ def test_a_submission_needs_one_method_with_depth(cli, brightness, method, cause
     write_shard({})
     with pytest.raises(mdnb.MdnbError, match=cause):
         submit(cli, brightness.spec, "--method", method)
+
+
+def test_a_models_own_layers_are_read_at_full_size():
+    """A second surface lies behind column 5 alone, which is too thin for the small copy."""
+    write_shard(
+        {
+            "layer_all": {
+                "pairs": [along(5, 5, layers=(1, 3)), along(4, 6, layers=(3, 3), real=False)]
+            }
+        },
+        size=(640, 480),
+    )
+    front = np.ones((480, 640))
+    back = front + (np.arange(640) == 5)
+    table = mdnb.evaluate(lambda _: [front, back], DATA, larger="metres", prompts="rgb")
+    assert [value(table, "tuples_all", method) for method in ("rgb", "native")] == [50, 100]

@@ -1,0 +1,75 @@
+"""Sort a dataset's images into groups, so that any score can be split by them."""
+
+import csv
+from collections import defaultdict
+from pathlib import Path, PurePosixPath
+
+import pandas as pd
+
+from mdnb.core.errors import MdnbError, some, unknown, warn
+from mdnb.datasets.sample import Dataset, Sample
+from mdnb.io.files import folded
+
+ALL, UNKNOWN = "all", "unknown"
+_AREAS = ["no glass", *(f"{low} to {low + 25}% glass" for low in range(0, 100, 25))]
+
+
+def _area(sample: Sample) -> str:
+    if not sample.mask:
+        return ""
+    share = sample.glass().mean()
+    return _AREAS[min(4, 1 + int(4 * share)) if share else 0]
+
+
+def _read_column(path: Path, column: str) -> list[tuple[str, str]]:
+    """Each row's image, and its text in `column`."""
+    try:
+        table = pd.read_csv(
+            path, sep=None, engine="python", dtype=str, na_filter=False, encoding="utf-8-sig"
+        )
+    except (OSError, ValueError, csv.Error) as error:
+        raise MdnbError(f"Cannot read {path} as a UTF-8 CSV file: {error}") from error
+    table = table.fillna("").rename(columns=lambda name: name.strip().casefold())
+    for needed in ("image", column):
+        if needed.casefold() not in table:
+            raise unknown(f"column of {path.name}", needed, table.columns)
+    return list(zip(table["image"].str.strip(), table[column.casefold()].str.strip(), strict=True))
+
+
+def _from_file(dataset: Dataset, path: Path, column: str) -> dict[str, str]:
+    names, found = {sample.name for sample in dataset.samples}, dict[str, str]()
+    for image, group in _read_column(path, column):
+        file = PurePosixPath(folded(image).replace("\\", "/"))
+        # Where stems repeat, an image is named by its path.
+        spellings = str(file), "__".join((*file.parts[:-1], file.stem)), file.stem
+        name = next((each for each in spellings if each in names), None)
+        if name and found.setdefault(name, group) != group:
+            raise MdnbError(f"{path.name} puts {name} in both {found[name]!r} and {group!r}.")
+    return found
+
+
+def groups_of(dataset: Dataset, by: str) -> dict[str, list[str]]:
+    """The images of each group. `by` is `kind`, `area` or `FILE.csv:COLUMN`."""
+    file, _, column = by.rpartition(":")
+    if by == "kind":
+        labels, source = {s.name: s.group for s in dataset.samples}, "a kind of scene"
+    elif by == "area":
+        labels, source = {s.name: _area(s) for s in dataset.samples}, "a glass mask"
+    elif file:
+        labels, source = (
+            _from_file(dataset, Path(file).expanduser(), column),
+            f"a {column} in {file}",
+        )
+    else:
+        raise unknown("way to split", by, ["kind", "area"], ", or FILE.csv:COLUMN")
+    if ALL in labels.values():
+        raise MdnbError(f"A group cannot be called {ALL!r}, which stands for the whole dataset.")
+    lacking = [sample.name for sample in dataset.samples if not labels.get(sample.name)]
+    if len(lacking) == len(dataset.samples):
+        raise MdnbError(f"No image of {dataset.name} has {source}: {some(lacking, 3)}.")
+    if lacking:
+        warn(f"{len(lacking)} images lack {source}, and are grouped as {UNKNOWN}: {some(lacking)}.")
+    groups = defaultdict(list)
+    for sample in dataset.samples:
+        groups[labels.get(sample.name) or UNKNOWN].append(sample.name)
+    return dict(sorted(groups.items(), key=lambda item: (item[0] != _AREAS[0], item[0])))
