@@ -1,6 +1,7 @@
 """Print each speed and memory target beside what this machine does.
 
-Usage: speed.py [--images N] [--rounds N] [PART...]. The parts are models, pipeline and memory.
+Usage: speed.py [--images N] [--rounds N] [PART...]
+The parts are models, pipeline, memory and photo.
 """
 
 import argparse
@@ -27,6 +28,12 @@ INSTANT_MODEL = """import numpy as np
 MAP = np.add.outer(np.sin(np.arange(384) / 9), np.cos(np.arange(384) / 7)).astype("float32")
 def predict(image):
     return MAP
+"""
+ENLARGE = """import ast, sys
+from PIL import Image
+exif = Image.Exif()
+exif[0x0112] = 6
+Image.open(sys.argv[1]).resize(ast.literal_eval(sys.argv[3]), 0).save(sys.argv[2], exif=exif)
 """
 
 
@@ -162,9 +169,23 @@ def memory(work, _):
     report("24-megapixel ETH3D frames, all pixels valid: memory", "2 GB", f"{peak:.2f} GB")
 
 
+def photo(work, _):
+    """The largest pictures that each resize rule accepts, turned by EXIF."""
+    source = load_dataset("glassrooms").samples[0].image
+    (work / "instant.py").write_text(INSTANT_MODEL)
+    model = ["--model", f"{work}/instant.py:predict#nearer"]
+    for size, flags in (((10_320, 7_740), []), ((6_120, 4_080), ["--resize=native"])):
+        # In a process of its own: a child's peak memory starts from its parent's.
+        timed([sys.executable, "-c", ENLARGE, source, work / "a.jpg", str(size)], work)
+        command = [*MDNB, "probe", work / "a.jpg", *model, "--ply", "--out", work / "out", *flags]
+        name = " ".join([f"`probe` of {size[0] * size[1] / 1e6:.0f} megapixels", *flags])
+        report(f"{name}: memory", "2 GB", f"{timed(command, work / 'home')[1]:.2f} GB")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["models", "pipeline", "memory"])
+    parts = {part.__name__: part for part in (models, pipeline, memory, photo)}
+    parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--images", type=int, default=4, help="for each model; 64 suits a GPU")
     parser.add_argument("--rounds", type=int, default=3, help="of baseline and mdnb in turn")
     options = parser.parse_args()
@@ -172,4 +193,4 @@ if __name__ == "__main__":
     print("| Work | Target | Measured |\n|---|---|---|")
     for part in options.parts:
         with tempfile.TemporaryDirectory() as folder:
-            {"models": models, "pipeline": pipeline, "memory": memory}[part](Path(folder), options)
+            parts[part](Path(folder), options)

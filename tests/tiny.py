@@ -86,6 +86,14 @@ def depth_pro(folder):
     return folder
 
 
+def tipsv2(folder):
+    """With all three heads, as its makers publish it."""
+    backbone = {"model_type": "tipsv2_vision_model", **SMALL, **TAPS, "image_size": 56}
+    config = tf.Tipsv2DptConfig(backbone_config=backbone, **NECK, num_depth_bins=8)
+    processor = tf.Tipsv2DptImageProcessor(size={"height": 56, "width": 56})
+    return _saved(folder, tf.Tipsv2DptForDensePrediction, config, processor)
+
+
 def segmenter(folder, labels):
     config = tf.SegformerConfig(
         depths=[1] * 4,

@@ -1,7 +1,7 @@
 """Drive a depth ControlNet with each hypothesis."""
 
+import os
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -9,6 +9,7 @@ from PIL import Image
 from mdnb.core.arrays import Array
 from mdnb.core.depthmap import DepthMap
 from mdnb.core.errors import MdnbError, require
+from mdnb.io.refusals import refusal
 from mdnb.models import resident
 from mdnb.report.colours import unit
 
@@ -22,6 +23,10 @@ TEXTS = (
     "a bright, well-lit photograph of an interior space, accurate geometry and structure, "
     "photorealistic, modern interior design, clean and airy space",
 )
+
+
+class WithheldImageError(MdnbError):
+    """The base model's safety checker gave a black image."""
 
 
 def condition(prediction: DepthMap, size: tuple[int, int], side: int = 512) -> Array:
@@ -46,18 +51,18 @@ def generator(
     resident.release()
     target = choose_device(device)
     dtype = torch.float16 if target.type == "cuda" else torch.float32
+    # They stay text: on Windows, a path would turn the slash of a hub id into a backslash.
+    base, controlnet = os.path.expanduser(base), os.path.expanduser(controlnet)
     try:
-        control = diffusers.ControlNetModel.from_pretrained(
-            str(Path(controlnet).expanduser()), dtype=dtype
-        )
+        control = diffusers.ControlNetModel.from_pretrained(controlnet, dtype=dtype)
         # The base checkpoint decides between the SD 1.5 and SDXL pipelines.
         pipeline = diffusers.AutoPipelineForText2Image.from_pretrained(
-            str(Path(base).expanduser()), controlnet=control, dtype=dtype
+            base, controlnet=control, dtype=dtype
         )
     except (OSError, ValueError) as error:
         raise MdnbError(
             f"Cannot load {controlnet} on {base}. Check both names and the network, or pass "
-            f"local folders. ({str(error).splitlines()[0]})"
+            f"local folders. ({refusal(error) or str(error).splitlines()[0]})"
         ) from error
     pipeline.to(target)
 
@@ -66,6 +71,11 @@ def generator(
         result = pipeline(
             text, image=Image.fromarray(depth), num_inference_steps=steps, generator=noise
         )
+        if any(getattr(result, "nsfw_content_detected", None) or ()):
+            raise WithheldImageError(
+                "The base model's safety checker replaced the image with a black one. "
+                "Try another seed or text."
+            )
         return np.asarray(result.images[0])
 
     return generate

@@ -1,22 +1,22 @@
-"""Read and write video one frame at a time, and colour depth without flicker."""
+"""Write video one frame at a time, and colour depth without flicker."""
 
-import contextlib
-import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
 
 import av
 import cv2
 import numpy as np
+from av.video.reformatter import ColorRange, Colorspace
 
-from mdnb.core.arrays import Array, check_pixels
+from mdnb.core.arrays import Array
 from mdnb.core.depthmap import DepthMap
 from mdnb.core.errors import MdnbError
+from mdnb.io.files import drafted
 from mdnb.methods.labelfree import normalised, robust_line
 
-SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi")
+_TICK = Fraction(1, 90_000)  # of a second
+_BT709 = 1  # FFmpeg's number for its matrix, its primaries and its transfer curve
 _MEMORY = 0.97  # how much of the fit to the previous frame is kept
 
 
@@ -41,52 +41,35 @@ class SteadyColours:
         return np.clip(slope * own + intercept, 0, 1)
 
 
-class Clip:
-    """Every `stride`-th frame of a video file, upright, up to `limit` frames."""
+def _encode(file: Path, frames: Iterable[tuple[Fraction, Array]], rate: Fraction) -> int:
+    with av.open(str(file), "w", "mp4", options={"movflags": "+faststart"}) as container:
+        stream = container.add_stream("libx264", rate.limit_denominator(1001), {"crf": "21"})
+        stream.pix_fmt, stream.time_base = "yuv420p", _TICK
+        codec = stream.codec_context
+        codec.time_base, codec.color_range = _TICK, ColorRange.MPEG
+        codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
+        count, start = 0, Fraction(0)
+        for count, (time, pixels) in enumerate(frames, 1):
+            if count == 1:
+                start, (stream.height, stream.width) = time, pixels.shape[:2]
+            frame = av.VideoFrame.from_ndarray(pixels, format="rgb24").reformat(
+                format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
+            )
+            frame.time_base, frame.pts = _TICK, round((time - start) / _TICK)
+            frame.duration = round(1 / rate / _TICK)  # it counts for the last frame only
+            container.mux(stream.encode(frame))
+        if count:
+            container.mux(stream.encode())
+    return count
 
-    def __init__(self, path: Path, stride: int = 1, limit: int | None = None) -> None:
-        self.path, self._stride, self._limit = path, stride, limit
-        with self._stream() as stream:
-            check_pixels(stream.width * stream.height, path)
-            self.rate = Fraction(stream.average_rate or stream.guessed_rate or 25) / stride
-            known = [n for n in (-(-stream.frames // stride), limit) if n]
-            self.frames: int | None = min(known, default=None)
 
-    @contextlib.contextmanager
-    def _stream(self) -> Iterator[Any]:
-        try:
-            # Through a file object, a playlist cannot make FFmpeg open other files or addresses.
-            with (
-                self.path.open("rb") as file,
-                av.open(file, options={"protocol_whitelist": ""}) as container,
-            ):
-                if not container.streams.video:
-                    raise MdnbError(f"{self.path} has no video stream.")
-                yield container.streams.video[0]
-        except (av.FFmpegError, OSError) as error:
-            raise MdnbError(f"{self.path} is not a readable video ({error}).") from error
-
-    def __iter__(self) -> Iterator[Array]:
-        with self._stream() as stream:
-            strided = itertools.islice(stream.container.decode(stream), 0, None, self._stride)
-            for frame in itertools.islice(strided, self._limit):
-                upright = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
-                yield np.ascontiguousarray(upright)
+def write_timed(path: Path, frames: Iterable[tuple[Fraction, Array]], rate: Fraction) -> None:
+    """H.264 in MP4, which browsers play, with each frame at its time. It appears only whole."""
+    with drafted(path.parent) as draft:
+        if not _encode(draft / path.name, frames, rate):
+            raise MdnbError(f"There is no frame to write to {path}.")
 
 
 def write_video(path: Path, frames: Iterable[Array], rate: Fraction) -> None:
-    """H.264 in MP4, which browsers play. If `frames` fails, the frames before it are kept."""
-    with av.open(str(path), "w", options={"movflags": "+faststart"}) as container:
-        stream = container.add_stream("libx264", rate.limit_denominator(1001), {"crf": "21"})
-        stream.pix_fmt = "yuv420p"
-        count = 0
-        try:
-            for count, pixels in enumerate(frames, 1):
-                if count == 1:
-                    stream.height, stream.width = pixels.shape[:2]
-                container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
-        finally:
-            if count:
-                container.mux(stream.encode())
-    if not count:
-        raise MdnbError(f"There is no frame to write to {path}.")
+    """`write_timed`, at a steady rate."""
+    write_timed(path, ((number / rate, pixels) for number, pixels in enumerate(frames)), rate)

@@ -1,14 +1,15 @@
 """Turn staged pages into HTML, and put it in a folder that may hold other files."""
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 from mdnb.core.errors import MdnbError, some
-from mdnb.io.files import visible_files, write_atomically
+from mdnb.io.files import drafted, locked, visible_files, write_atomically
 
-_MANIFEST = ".mdnb-book.json"
+_MANIFEST, _LOCK = ".mdnb-book.json", ".mdnb-book.lock"
 
 
 def render_html(stage: Path) -> Path:
@@ -46,17 +47,23 @@ def check_destination(out: Path, files: list[str]) -> None:
 
 
 def publish(html: Path, out: Path) -> None:
-    files, before = visible_files(html), _ours(out)
-    check_destination(out, files)
+    """The old book stays until all of the new one is on its disk. Two builds take turns."""
+    files = visible_files(html)
 
     def record(names: set[str]) -> None:
         write_atomically(
             out / _MANIFEST, json.dumps({"format": 1, "files": sorted(names)}).encode()
         )
 
-    record(before | set(files))  # first, so that an interrupted copy is still known as ours
-    for file in files:
-        write_atomically(out / file, (html / file).read_bytes())
-    for file in before - set(files):
-        (out / file).unlink()
-    record(set(files))
+    out.mkdir(parents=True, exist_ok=True)
+    with locked(out / _LOCK, f"writing a book to {out}"):
+        check_destination(out, files)
+        before = _ours(out)
+        with drafted(out) as draft:
+            for file in files:
+                (draft / file).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(html / file, draft / file)
+            record(before | set(files))  # first, so that an interrupted move is still known as ours
+        for file in before - set(files):
+            (out / file).unlink()
+        record(set(files))

@@ -23,14 +23,15 @@ def add_to(commands: Any) -> None:
 
 
 def run(given: Namespace) -> None:
-    from mdnb.apps import controlnet, outputs
+    from mdnb.apps import controlnet, generating
 
     model, options = one_model(given)
-    conditions = outputs.write_conditions(given.source, given.out, model, options, given.side)
-    if not given.conditions_only:
+    conditions = generating.conditions_of(given.source, model, options, given.side)
+    stem = given.out / given.source.stem
+    if given.conditions_only:
+        generating.write_generated(stem, conditions)
+    else:
         weights = given.base or controlnet.BASE, given.controlnet or controlnet.CONTROLNET
         draw = controlnet.generator(*weights, given.steps, given.seed, given.device)
-        outputs.write_generated(
-            given.out / given.source.stem, conditions, given.text or controlnet.TEXTS, draw
-        )
+        generating.write_generated(stem, conditions, given.text or controlnet.TEXTS, draw)
     print(given.out)

@@ -27,20 +27,20 @@ def add_to(commands: Any) -> None:
 
 
 def run(given: Namespace) -> None:
-    from mdnb.apps import outputs, pointcloud, video
+    from mdnb.apps import clips, outputs, pointcloud, probing
     from mdnb.methods.labelfree import RELIABILITY
 
     model, options = one_model(given)
-    if given.source.suffix.lower() in video.SUFFIXES and not given.source.is_dir():
+    if given.source.suffix.lower() in clips.SUFFIXES and not given.source.is_dir():
         if given.ply or given.latents:
             raise MdnbError("--ply and --latents work on pictures, not on video.")
-        clip = video.Clip(given.source, given.stride, given.limit)
+        clip = clips.Clip(given.source, given.stride, given.limit)
         print(outputs.probe_video(clip, given.out, model, options))
         return
-    found = list(outputs.find_pictures(given.source).items())
+    found = list(probing.find_pictures(given.source).items())
     pictures = dict(found[:: given.stride][: given.limit])
-    extras = outputs.Extras(given.fov if given.ply else None, given.latents)
-    outputs.probe_pictures(pictures, given.out, model, options, extras)
+    extras = probing.Extras(given.fov if given.ply else None, given.latents)
+    probing.probe_pictures(pictures, given.out, model, options, extras)
     note(RELIABILITY)
     if given.ply:
         note(f"Point clouds assume a {pointcloud.assumptions(given.fov)}.")

@@ -19,7 +19,34 @@ from mdnb.engine.runner import Backend, Batch, Finished
 from mdnb.models.base import Model, Runtime
 
 distributed = require("distributed", extra="cluster")
-_WAIT_SECONDS = 3600  # for a batch system to start a worker
+_POLL_SECONDS = 5
+
+
+def _await_worker(client: Any) -> None:
+    """At the start, and whenever the last worker has gone, as at the end of its walltime."""
+    if client.nthreads():
+        return
+    try:
+        seconds = int(os.environ.get("MDNB_WORKER_WAIT", "600"))
+    except ValueError as error:
+        raise MdnbError(f"MDNB_WORKER_WAIT must be a whole number of seconds: {error}.") from None
+    address = client.scheduler.address
+    print(f"The scheduler at {address} has no worker; waiting up to {seconds} s.", file=sys.stderr)
+    try:
+        client.wait_for_workers(1, timeout=seconds)
+    except TimeoutError:
+        raise MdnbError(
+            f"No worker joined within {seconds} s. Start one with `dask worker {address}`, or set "
+            "MDNB_WORKER_WAIT to more seconds. Finished work is kept."
+        ) from None
+
+
+def _next_finished(client: Any, futures: list[Any]) -> Any:
+    while True:
+        try:
+            return distributed.wait(futures, _POLL_SECONDS, "FIRST_COMPLETED").done
+        except TimeoutError:
+            _await_worker(client)
 
 
 def _predict(task: Callable[[Runtime], list[Any]], runtimes: list[Runtime]) -> Any:
@@ -45,7 +72,7 @@ def _on_workers(
                 running[client.submit(task, key=f"pass-{uuid.uuid4().hex}")] = batch.passes
             if not running:
                 return
-            for future in distributed.wait(list(running), return_when="FIRST_COMPLETED").done:
+            for future in _next_finished(client, list(running)):
                 maps = future.result()
                 if isinstance(maps, ModelError):
                     raise maps
@@ -86,13 +113,9 @@ def connected(options: RunOptions) -> Iterator[Backend]:
         target = options.scheduler or stack.enter_context(_local_cluster(len(options.runtimes)))
         try:
             client = stack.enter_context(distributed.Client(target, timeout=10))
-            if not client.nthreads():
-                print("Waiting for a worker to join the scheduler.", file=sys.stderr)
-                client.wait_for_workers(1, timeout=_WAIT_SECONDS)
+            _await_worker(client)
         except (OSError, ValueError) as error:
-            raise MdnbError(
-                f"No Dask scheduler with workers answers at {target}: {error}"
-            ) from error
+            raise MdnbError(f"No Dask scheduler answers at {target}: {error}") from error
         stack.enter_context(warnings.catch_warnings())
         warnings.filterwarnings("ignore", "Sending large graph")  # a batch of pixels is the task
         yield partial(_on_workers, client, options)

@@ -54,18 +54,21 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 @contextlib.contextmanager
-def drafted(folder: Path, beside: Path | None = None) -> Iterator[Path]:
+def drafted(folder: Path, beside: Path | None = None, last: str = "") -> Iterator[Path]:
     """A hidden folder to write in. Its files move into `folder` once all are written, or never.
 
-    The draft lies in `folder`, or in `beside`, which must be on the same file system.
+    The draft lies in `folder`, or in `beside`, which must be on the same file system. The file
+    named `last` moves after all the others.
     """
     try:
         (beside or folder).mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(".part", ".", beside or folder) as name:
             yield Path(name)
-            for file in visible_files(Path(name)):
-                (folder / file).parent.mkdir(parents=True, exist_ok=True)
-                Path(name, file).replace(folder / file)
+            for file in sorted(Path(name).rglob("*"), key=lambda file: file.name == last):
+                if file.is_file():
+                    target = folder / file.relative_to(name)
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    file.replace(target)
     except OSError as error:
         raise _cannot_write(folder, error) from error
 

@@ -12,7 +12,7 @@ from typing import Any
 from mdnb.core.depthmap import Kind
 from mdnb.core.errors import MdnbError, ModelError, unknown
 from mdnb.io.usercode import UserFunction, names_function
-from mdnb.models import callables, checkpoints
+from mdnb.models import callables, checkpoints, weights
 from mdnb.models.base import Model
 from mdnb.models.catalog import CATALOG, MAKERS, Entry, needs
 from mdnb.models.network import NOT_A_MODULE, Network, is_module
@@ -46,7 +46,10 @@ def _built_in(name: str, entry: Entry, revision: str | None) -> Model:
             f"then pass '{name}=maps:DIR#farther'. The manual's Models page has the recipe."
         )
     if entry.adapter == "makers" and not find_spec(MAKERS[entry.repository][0]):
-        raise ModelError(f"{name} needs its makers' package: pip install {needs(entry)}")
+        raise ModelError(
+            f"{name} needs its makers' package, which is for Linux only: "
+            f"pip install {needs(entry)} 'setuptools<81'"
+        )
     commit = checkpoints.pinned(entry.repository, revision or entry.revision)
     arguments = {"source": entry.repository, "revision": commit}
     through_transformers = entry.adapter == "transformer"
@@ -57,6 +60,7 @@ def _built_in(name: str, entry: Entry, revision: str | None) -> Model:
 
 def _checkpoint(spec: str, trusted: bool, kind: Callable[[Kind | None], Kind]) -> Model:
     identity, source, config = checkpoints.locate(spec)
+    weights.refuse_makers_checkpoint(source["source"], config)
     name = Path(os.path.abspath(source["source"])).name if "sha256" in identity else spec
     read = kind(checkpoints.read_kind(spec, config))
     if "_class_name" in config:
@@ -88,6 +92,8 @@ def _from_text(spec: str, larger: str | None, trusted: bool) -> Model:
     folder = Path(body.removeprefix("maps:")).expanduser()
     base, _, revision = body.partition("@")
     known = {key: key for key in CATALOG} | {e.repository: key for key, e in CATALOG.items()}
+    if base not in known and not body.startswith("maps:"):
+        weights.refuse_bare_weights(body)
     if body.startswith("maps:") or (base not in known and (folder / "rgb").is_dir()):
         found = saved_maps(
             Path(os.path.abspath(folder)).name, SavedMaps.under(folder), stated or larger

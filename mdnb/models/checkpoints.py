@@ -10,6 +10,7 @@ from mdnb.core.depthmap import Kind
 from mdnb.core.errors import MdnbError, ModelError
 from mdnb.io.files import digest
 from mdnb.io.fingerprints import Fingerprints
+from mdnb.io.refusals import refusal
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
@@ -58,9 +59,10 @@ def _hub_config(repository: str, revision: str | None) -> Path:
             failure = error
     if isinstance(failure, errors.RemoteEntryNotFoundError):
         raise ModelError(f"{repository} is not a transformers or diffusers checkpoint.")
+    reason = refusal(failure) or "the hub is unreachable: check the network and HF_HUB_OFFLINE"
     raise ModelError(
-        f"{repository} is not in the local cache, and the hub is unreachable or refused it. Check "
-        "its spelling, the network and HF_HUB_OFFLINE, or pass a folder with the checkpoint."
+        f"{repository} is not in the local cache, and {reason}. "
+        "You can also pass a folder with the checkpoint."
     ) from failure
 
 
@@ -115,7 +117,9 @@ def read_kind(name: str, config: dict[str, Any]) -> Kind | None:
             "LiDAR prompt for each image. Give it one in a function of your own, or save its maps."
         )
     remote = "AutoModelForDepthEstimation" in config.get("auto_map", {})
-    if classes and not remote and not any("DepthEstimation" in each for each in classes):
+    # TIPSv2 is saved with three heads, of which transformers loads the one for depth.
+    has_depth = model_type == "tipsv2_dpt" or any("DepthEstimation" in each for each in classes)
+    if classes and not remote and not has_depth:
         raise MdnbError(f"{name} is a {classes[0]}; it does not predict distance from the camera.")
     if model_type == "depth_anything":
         return "metres" if config.get("depth_estimation_type") == "metric" else "disparity"

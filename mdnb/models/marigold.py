@@ -14,7 +14,7 @@ from mdnb.models.devices import choose_device, inference, torch
 def load(runtime: Runtime, source: str, revision: str) -> Predictor:
     device = choose_device(runtime.device)
     pipeline = require("diffusers", extra="diffusion").MarigoldDepthPipeline.from_pretrained(
-        source, **pretrained_arguments(source, revision)
+        source, dtype=torch.float32, **pretrained_arguments(source, revision)
     )
     pipeline.to(device).set_progress_bar_config(disable=True)
     # A checkpoint's own defaults, or those of v1-1 where it has none.

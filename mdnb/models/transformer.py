@@ -16,6 +16,7 @@ transformers = require("transformers", extra="models")
 
 # DPT's first fusion layer has a branch that no input reaches, and that checkpoints leave out.
 _NEVER_REACHED = "neck.fusion_stage.layers.0.residual_layer1."
+_SMALL_SIDE, _THIN = 32, 16  # pixels, and a ratio of sides, past which processors are known to fail
 
 
 def load_pretrained(auto_class: Any, source: str, revision: str, trusted: bool) -> tuple[Any, Any]:
@@ -64,11 +65,20 @@ class TransformersPredictor:
     def forward(self, images: list[Array], **options: bool) -> Any:
         # Bytes go to the device, and are resized and normalised there.
         batch = torch.from_numpy(np.stack(images)).permute(0, 3, 1, 2).contiguous().to(self._device)
-        inputs = self._processor(
-            images=batch, return_tensors="pt", input_data_format="channels_first"
-        )
-        with inference(self._device, self._runtime):
-            return self.network(**inputs, **options)
+        height, width = images[0].shape[:2]
+        try:
+            inputs = self._processor(
+                images=batch, return_tensors="pt", input_data_format="channels_first"
+            )
+            with inference(self._device, self._runtime):
+                return self.network(**inputs, **options)
+        except (ValueError, RuntimeError) as error:
+            if min(height, width) >= max(_SMALL_SIDE, max(height, width) / _THIN):
+                raise
+            raise MdnbError(
+                f"a {width}x{height} image is too thin or too small for it; "
+                f"leave out --resize native ({str(error).splitlines()[0]})"
+            ) from error
 
     def __call__(self, images: list[Array]) -> list[Any]:
         outputs = self.forward(images)

@@ -12,6 +12,20 @@ def _packed_forward(weight: Any, bias: Any, inputs: Any) -> Any:
     return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
 
 
+def _packed(weight: Any) -> Any:
+    return torch.ops.mkldnn._reorder_linear_weight(weight.detach(), 1024)
+
+
+def _packing_works() -> bool:
+    """These operators are private, so any release of PyTorch may drop or change them."""
+    weight, inputs = torch.arange(12.0).reshape(3, 4), torch.arange(8.0).reshape(1, 2, 4)
+    try:
+        found = _packed_forward(_packed(weight), weight[:, 0].contiguous(), inputs)
+        return bool(torch.equal(found, inputs @ weight.T + weight[:, 0]))
+    except (AttributeError, RuntimeError, TypeError):
+        return False
+
+
 def onednn_beats_mkl() -> bool:
     """PyTorch multiplies matrices with MKL, which is the faster on Intel's processors only."""
     cpuinfo = Path("/proc/cpuinfo")
@@ -21,9 +35,11 @@ def onednn_beats_mkl() -> bool:
 
 def pack_linear_layers(network: Any) -> None:
     """Multiply with oneDNN, on weights that are laid out for it once."""
+    if not _packing_works():
+        return
     for layer in network.modules():
         if type(layer) is torch.nn.Linear and layer.weight.numel() >= 2**16:
-            weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), 1024)
+            weight = _packed(layer.weight)
             layer.forward = functools.partial(_packed_forward, weight, layer.bias)
 
 

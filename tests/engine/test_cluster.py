@@ -50,3 +50,21 @@ def test_several_devices_start_a_local_cluster(brightness, dataset, tmp_path, mo
     monkeypatch.setenv("MDNB_HOME", "alone")
     assert "ml_sra" in spread.stdout
     assert spread.stdout == subprocess.run(command, capture_output=True, text=True).stdout
+
+
+@pytest.mark.parametrize("workers", [0, 1], ids=["from the start", "after the last has gone"])
+def test_a_scheduler_without_workers_is_given_up(workers, dataset, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("MDNB_WORKER_WAIT", "1")
+    monkeypatch.setattr("mdnb.engine.cluster._POLL_SECONDS", 0.1)
+    leave = "w = __import__('distributed').get_worker(); w.loop.add_callback(w.close, 0, False)"
+    model = Function(tmp_path / "m.py", first=f"{leave}; time.sleep(1)")
+    options = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "threads_per_worker": 1}
+    with (
+        distributed.LocalCluster(
+            n_workers=workers, dashboard_address="127.0.0.1:0", **options
+        ) as own,
+        pytest.raises(mdnb.MdnbError, match="No worker joined within 1 s"),
+    ):
+        mdnb.evaluate(model.spec, dataset, scheduler=own.scheduler_address)
+    assert "has no worker; waiting up to 1 s" in capsys.readouterr().err
+    assert bool(model.passes) == bool(workers)

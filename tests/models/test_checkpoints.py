@@ -2,6 +2,7 @@ import json
 import sys
 import types
 from functools import partial
+from pathlib import Path
 
 import diffusers
 import numpy as np
@@ -263,3 +264,103 @@ def test_a_makers_checkpoint_must_hold_every_weight(stored, tmp_path, monkeypatc
     else:
         with pytest.raises(MdnbError, match="lacks weights for bias"):
             load()
+
+
+def test_tipsv2_is_loaded_from_its_three_heads(tmp_path):
+    folder = tiny.tipsv2(tmp_path / "net")
+    assert mdnb.model(folder).kind == "metres"
+    assert_equals_documented_call(mdnb.model(folder), folder, sized=False)
+
+
+def test_marigold_runs_in_float32_however_it_was_saved(tmp_path):
+    pipeline = diffusers.MarigoldDepthPipeline.from_pretrained(tiny.marigold(tmp_path / "net"))
+    pipeline.to(torch.bfloat16).save_pretrained(tmp_path / "narrow")
+    noise = torch.Generator().manual_seed(0)
+    expected = pipeline.to(torch.float32)(Image.fromarray(texture()), generator=noise).prediction
+    found = mdnb.probe(texture(), tmp_path / "narrow", resize="native", device="cpu").rgb
+    np.testing.assert_allclose(found, expected.squeeze(), atol=1e-5)
+
+
+@pytest.mark.parametrize("family", ["depth anything", "zoedepth"])
+def test_an_image_that_is_too_thin_is_refused_by_name(family, tmp_path):
+    photo, folder = save(tmp_path / "strip.png", texture(0, (1000, 4))), tmp_path / "net"
+    with pytest.raises(MdnbError, match=r"strip\.png.*1000x4 image is too thin.*--resize native"):
+        mdnb.probe(photo, FAMILIES[family][0](folder), resize="native")
+
+
+@pytest.mark.parametrize("operator", [None, lambda inputs, *_: inputs[..., :3]])
+def test_layers_stay_plain_if_the_private_operator_changes(operator, monkeypatch):
+    monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", operator)
+    layer = torch.nn.Linear(256, 256)
+    tuning.pack_linear_layers(layer)
+    assert "forward" not in vars(layer)
+
+
+def test_generate_says_what_it_withheld_and_passes_hub_ids_as_given(cli, brightness, monkeypatch):
+    asked = []
+
+    class Pipeline:
+        @classmethod
+        def from_pretrained(cls, name, **_):
+            asked.append(name)
+            return cls()
+
+        def to(self, device):
+            pass
+
+        def __call__(self, text, image, **_):
+            return types.SimpleNamespace(images=[image], nsfw_content_detected=[text == "odd"])
+
+    for name in ("ControlNetModel", "AutoPipelineForText2Image"):
+        monkeypatch.setattr(diffusers, name, Pipeline)
+    flags = ["--model", brightness.spec, "--out=out", "--base=./a/b", "--controlnet=c/d"]
+    save(Path("p.png"), texture())
+    with pytest.warns(mdnb.MdnbWarning, match=r"text2\.png is not written.*safety checker"):
+        cli("generate", "p.png", *flags, "--text=room", "--text=odd")
+    assert asked == ["c/d", "./a/b"]  # a path would have lost its ./ on any platform
+    assert sorted(file.name for file in Path("out").glob("*text*")) == [
+        "p-lvp-text1.png",
+        "p-rgb-text1.png",
+    ]
+    with pytest.warns(mdnb.MdnbWarning, match="kept from an earlier run"):
+        cli("generate", "p.png", *flags, "--conditions-only")
+
+
+def pasted(spec):
+    """The program in the message with which `spec` is refused."""
+    with pytest.raises(MdnbError) as failure:
+        mdnb.model(spec)
+    return str(failure.value).split(":\n\n", 1)[1]
+
+
+@pytest.mark.parametrize("name", ["runs/best.pth", "best.pt", "last.ckpt", "best.safetensors"])
+def test_the_wrapper_that_is_offered_for_bare_weights_runs(name):
+    state = {"weight": torch.tensor([255.0, 0, 0]).reshape(1, 3, 1, 1)}
+    Path("runs").mkdir()
+    write = save_file if name.endswith("safetensors") else torch.save
+    write({"state_dict": state} if name.endswith("ckpt") else state, name)
+    Path("my_code.py").write_text(
+        "import torch\ndef MyNetwork(): return torch.nn.Conv2d(3, 1, 1, bias=False)"
+    )
+    Path("wrapper.py").write_text(pasted(name))
+    found = mdnb.probe(texture(), "wrapper.py:predict#nearer", resize="native").rgb
+    np.testing.assert_allclose(found, texture()[..., 0], atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("files", "spec", "message"),
+    [
+        ({"adapter_config.json": "{}"}, "runs/x", "(?s)is a LoRA adapter.*merge_and_unload"),
+        ({"pytorch_lora_weights.safetensors": ""}, "runs/x", "(?s)is a LoRA adapter.*fuse_lora"),
+        ({"net.onnx": ""}, "runs/x/net.onnx", "(?s)is a file of weights.*InferenceSession"),
+        ({"config.json": "", "model.safetensors": ""}, "runs/x/model.safetensors", "its folder"),
+        ({"config.json": '{"model": {"name": "UniK3D"}}'}, "runs/x", "from unik3d.models import"),
+        ({}, "runs/gone.pth", "does not exist"),
+    ],
+)
+def test_what_is_no_checkpoint_is_said_to_be_what_it_is(files, spec, message):
+    Path("runs/x").mkdir(parents=True)
+    for name, text in files.items():
+        Path("runs/x", name).write_text(text)
+    with pytest.raises(MdnbError, match=message):
+        mdnb.model(spec)

@@ -92,7 +92,7 @@ def hub_command(address, tmp_path, *arguments, **environment):
         (403, "GatedRepo", "is gated"),
         (404, "RepoNotFound", "check its spelling"),
         (404, "RevisionNotFound", "has no revision 'v9'"),
-        (403, "", "unreachable or refused"),
+        (403, "", "answered 403, so this network or account may not"),
     ],
 )
 def test_a_hub_error_is_one_message(tmp_path, status, code, message):
@@ -128,8 +128,11 @@ def test_the_makers_models_get_bytes_and_give_z(name, tmp_path, monkeypatch):
     (tmp_path / package / "models.py").write_text(
         f"import torch\nclass {class_name}(torch.nn.Module):\n"
         "    from_pretrained = classmethod(lambda cls, source, **options: cls())\n"
+        "    @torch.no_grad()\n"
+        "    @torch.autocast('cpu', torch.bfloat16)\n"  # as theirs does on CUDA
         "    def infer(self, rgb):\n"
-        "        return {'depth': rgb[None, :1].float(), 'radius': None}\n"
+        "        red = (rgb[None, :1] + 1000.0) @ torch.eye(64) - 1000\n"
+        "        return {'depth': red, 'radius': None}\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
     found = mdnb.probe(texture(), f"{name}@{'a' * 40}", resize="native")
@@ -162,3 +165,13 @@ def test_models_check_finds_each_fault(cli, tmp_path, result, failing):
 def test_an_absent_device_is_named(dataset):
     with pytest.raises(MdnbError, match="cuda:99 is not available"):
         mdnb.evaluate("dpt", dataset, device="cuda:99")
+
+
+def test_the_setuptools_that_unik3d_needs_is_named(tmp_path, monkeypatch):
+    (tmp_path / "unik3d").mkdir()
+    (tmp_path / "unik3d/models.py").write_text("import pkg_resources")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(sys.modules, "pkg_resources", None)
+    with pytest.raises(MdnbError, match="pip install 'setuptools<81'"):
+        mdnb.probe(texture(), f"unik3d-l@{'a' * 40}")
+    del sys.modules["unik3d"]

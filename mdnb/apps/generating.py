@@ -1,0 +1,49 @@
+"""The files that `mdnb generate` writes."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PIL import Image
+
+from mdnb.apps.controlnet import WithheldImageError, condition
+from mdnb.core.arrays import Array
+from mdnb.core.errors import some, warn
+from mdnb.engine.options import RunOptions
+from mdnb.engine.pictures import Photo, own_maps
+from mdnb.io.files import drafted
+from mdnb.models.base import Model
+
+
+def conditions_of(path: Path, model: Model, options: RunOptions, side: int) -> dict[str, Array]:
+    photo = Photo.read(path, options.resize, 4 * side)
+    maps = own_maps(model, photo.shown, photo.size, path.name, options, path)
+    return {
+        prompt: condition(found.resized(photo.preview.shape[1::-1]), photo.size, side)
+        for prompt, found in zip(("rgb", "lvp"), maps, strict=True)
+    }
+
+
+def write_generated(
+    stem: Path,
+    conditions: dict[str, Array],
+    texts: Sequence[str] = (),
+    generate: Callable[[Array, str], Array] | None = None,
+) -> None:
+    """Every text on both conditions, so that a difference is due to the depth alone."""
+    made = {f"{stem.name}-{prompt}-condition.png": depth for prompt, depth in conditions.items()}
+    with drafted(stem.parent) as draft:
+        for number, text in enumerate(texts, 1):
+            assert generate
+            for prompt, depth in conditions.items():
+                name = f"{stem.name}-{prompt}-text{number}.png"
+                try:
+                    made[name] = generate(depth, text)
+                except WithheldImageError as error:
+                    warn(f"{name} is not written. {error}")
+        for name, pixels in made.items():
+            Image.fromarray(pixels).save(draft / name)
+    generated = re.compile(rf"{re.escape(stem.name)}-(rgb|lvp)-text\d+\.png")
+    names = sorted(file.name for file in stem.parent.iterdir() if generated.fullmatch(file.name))
+    if older := [name for name in names if name not in made]:
+        warn(f"{some(older)}: kept from an earlier run, whose conditions may have differed.")
