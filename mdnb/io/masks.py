@@ -9,6 +9,7 @@ from PIL import Image
 from mdnb.core.arrays import Array
 from mdnb.core.errors import MdnbError, some, warn
 from mdnb.io.images import opened
+from mdnb.io.maps import read_values
 
 _FEW_LEVELS = 8  # more are shades of a soft mask, and not classes
 _FEW_COLOURS = 32  # more are a photograph
@@ -29,7 +30,7 @@ def _is_grey(rgb: Array) -> bool:
 
 
 def _from_grey(grey: Array, path: Path) -> Array:
-    counts = np.bincount(grey.ravel(), minlength=256)
+    counts = np.array(Image.fromarray(grey).histogram())  # NumPy would first copy it to 64 bits
     levels = np.flatnonzero(counts).tolist()
     lit = [level for level in levels if level]
     if lit == [1, 255] and counts[1] > grey.size / 100:  # 255 then often means "ignore"
@@ -78,6 +79,9 @@ def _from_picture(image: Image.Image, path: Path) -> Array:
         return _from_grey(_eight_bits(np.asarray(image), path), path)
     if image.mode in ("1", "L") and not image.has_transparency_data:
         return _from_grey(np.asarray(image.convert("L")), path)
+    if image.mode == "RGB" and image.format in ("PNG", "TIFF") and not image.getbbox():
+        # Of 16-bit colour, Pillow keeps the high bytes, and 1 or 255 lies in the low ones.
+        return _from_grey(_eight_bits(read_values(path), path), path)
     rgba = np.asarray(image.convert("RGBA"))
     rgb, painted = rgba[..., :3], rgba[..., 3] > rgba[..., 3].max() / 2
     if not painted.any():

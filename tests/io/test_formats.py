@@ -16,6 +16,7 @@ from mdnb import MdnbError
 from mdnb.datasets import load_dataset
 from mdnb.io.images import read_image
 from mdnb.io.maps import read_values
+from mdnb.io.masks import read_mask
 
 DEPTH = 1 + RAMP / 64 + np.arange(48)[:, None] / 8  # exact in 16 bits, and unlike its own flips
 LEVELS = (DEPTH * 64 + 1000).astype(np.uint16)  # neighbours differ in their low byte only
@@ -157,3 +158,11 @@ def test_a_folder_counts_what_it_passes_over():
     dataset = load_dataset("d")
     assert {sample.name for sample in dataset.samples} == {"a", "b"}
     assert dataset.notes == ["1 files are not images, and are passed over: images/c.gif."]
+
+
+@pytest.mark.parametrize("white", [0, 1, 255, 65535])
+@pytest.mark.parametrize("name", ["mask.png", "mask.tif"])
+def test_a_48_bit_mask_is_never_read_as_empty(name, white):
+    glass = (RAMP < 20) & bool(white)
+    cv2.imwrite(name, np.dstack([glass * white] * 3).astype(np.uint16))
+    np.testing.assert_array_equal(read_mask(Path(name), (64, 48)), glass)
