@@ -128,7 +128,7 @@ def _route(datasets: dict[str, Dataset], pages: Sequence[Page]) -> None:
         if not any(study.accepts(dataset) for _, study in studies):
             wants = "; ".join(dict.fromkeys(study.requirement for _, study in studies))
             raise MdnbError(f"No chosen chapter can use {spec}. It lacks: {wants}.")
-        if dataset.name in _PHOTOS_OF_GDD:
+        if dataset.name.removesuffix("-partial") in _PHOTOS_OF_GDD:
             warn(
                 "This book shows GDD's photos. "
                 "Their terms are non-commercial, and forbid publishing it."
