@@ -19,6 +19,7 @@ _SPELLINGS = {
     "maps": (("{}",), ("{}_pred",), ("pred_{}", "{}_depth", "{}_disp")),
     "masks": (("{}",), ("{}_pred",), ("{}_mask", "{}-mask")),
 }
+_ADVICE = f"give `mdnb score` their pattern, as in --maps 'rgb=DIR/{_NAME}-final.png'"
 _RAW = ((".npy", ".npz"), (".pfm", ".exr"))
 
 
@@ -106,10 +107,10 @@ class FilesByStem:
     def files(self, samples: Sequence[Named]) -> list[Path]:
         """One file for each sample. A missing one is an error, never a smaller denominator."""
         found = [self.candidates(sample) for sample in samples]
-        advice = f"write {_NAME} where the image's name stands, as in DIR/{_NAME}-final.png"
+        advice = _ADVICE if self._what == "maps" else "name each as its image is named"
         if missing := [s.name for s, files in zip(samples, found, strict=True) if not files]:
             others = [files[0].name for files in self._files.values()]
-            hint = f" It holds {some(others, 2)}; if those are they, {advice}."
+            hint = f" It holds {some(others, 2)}; if those are meant, {advice}."
             raise ModelError(
                 f"{len(missing)} of {len(samples)} {self._what} are missing from {self.location}: "
                 f"{some(missing)}.{hint if others and not any(found) else ''}"
