@@ -25,10 +25,12 @@ parts:
       - file: notebooks/reproduction
       - file: book/explorer
       - file: notebooks/your-model
+      - file: notebooks/report
   - caption: Reference
     chapters:
       - file: book/running
       - file: book/models
+      - file: book/training
       - file: book/datasets
       - file: book/labelling
       - file: book/cli

@@ -26,7 +26,7 @@ from mdnb.methods.prompts import PromptSpec, resolve_prompt
 from mdnb.models.catalog import CATALOG
 from mdnb.report import colours
 from mdnb.report.display import labelled, named, say, say_claims, say_verdicts, show
-from mdnb.report.figures import colour_bar, dot_panels, draw_pairs, pictures
+from mdnb.report.figures import colour_bar, dot_panels, draw_pairs, model_panels, pictures
 from mdnb.report.formats import latex_text, with_interval
 from mdnb.report.paper import PAIRS as MD3K_PAIRS
 from mdnb.report.paper import published_with_overall as published
@@ -55,6 +55,7 @@ __all__ = [
     "labelled",
     "latex_text",
     "layer_position",
+    "model_panels",
     "named",
     "pair_table",
     "pictures",

@@ -11,7 +11,7 @@ from typing import Any
 import nbformat
 import yaml
 
-from mdnb.book import execution, explorer, publishing
+from mdnb.book import execution, explorer, publishing, vectors
 from mdnb.book.chapter import Need, run_options
 from mdnb.book.pages import EXPLORER, Page, Request, listed_chapters, plan_pages
 from mdnb.core.errors import ModelError, warn
@@ -43,7 +43,7 @@ def needed_images(request: Request) -> Iterator[tuple[Dataset, Sequence[PromptSp
         for _, need, dataset in _needs(page, load):
             if not need.features:
                 run = need.ask(Engine(), dataset, ())
-                shown = replace(dataset, samples=(*dataset.samples, *run.twins.values()))
+                shown = replace(dataset, samples=(*run.dataset.samples, *run.twins.values()))
                 yield shown, prompts_of(run.methods)
 
 
@@ -67,7 +67,7 @@ def _plan(
     page.parameters["models"] = specs
 
 
-def _run_passes(pages: Sequence[Page], load: Load, force: bool) -> dict[str, str]:
+def run_passes(pages: Sequence[Page], load: Load, force: bool) -> dict[str, str]:
     """One count, one bar and one load for each model. Those that fail are taken off the pages."""
     pages = [page for page in pages if page.run and "models" in page.parameters]
     if not pages:
@@ -94,10 +94,15 @@ def _run_passes(pages: Sequence[Page], load: Load, force: bool) -> dict[str, str
     return failures
 
 
+def execute_page(page: Page) -> execution.Notebook:
+    changed = {k: v for k, v in page.parameters.items() if v != page.defaults.get(k)}
+    return execution.execute(page.source, changed)
+
+
 def _write_chapter(page: Page, stage: Path) -> None:
     if page.run:
-        changed = {k: v for k, v in page.parameters.items() if v != page.defaults.get(k)}
-        notebook, remark = execution.execute(page.source, changed), page.remark
+        notebook, remark = execute_page(page), page.remark
+        vectors.move_out(notebook, page.name, stage / vectors.FOLDER)
     else:
         notebook = execution.read_notebook(page.source)
         remark = f"{page.remark} What follows is its stored run."
@@ -129,7 +134,7 @@ def build_book(request: Request, out: Path, edited: Path | None = None) -> dict[
     publishing.check_destination(out, ["index.html"])
     quiet = request.flags.get("quiet", False)
     pages, load = plan_pages(request, edited)
-    failures = _run_passes(pages, load, request.flags.get("force", False))
+    failures = run_passes(pages, load, request.flags.get("force", False))
     for reason in failures.values():
         warn(reason)
     with tempfile.TemporaryDirectory(prefix="mdnb-") as folder:
@@ -146,5 +151,8 @@ def build_book(request: Request, out: Path, edited: Path | None = None) -> dict[
                 _write_chapter(page, stage)
         if not quiet:
             print("Building the HTML", file=sys.stderr)
-        publishing.publish(publishing.render_html(stage), out)
+        html = publishing.render_html(stage)
+        if (stage / vectors.FOLDER).exists():
+            (stage / vectors.FOLDER).rename(html / vectors.FOLDER)
+        publishing.publish(html, out)
     return failures

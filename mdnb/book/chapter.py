@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import yaml
@@ -38,6 +39,7 @@ SHARED: dict[str, Any] = {
     "larger": None,
     "options": {},
 }
+REFERENCES = ("dpt", "zoedepth")
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Need:
         twins: Whether the methods are also run on the dataset's twins.
         masks: Where `mask-predicted` gets its masks.
         features: Whether it asks for the models' features, in place of maps.
+        passes: The most that it may cost a model. It takes as many images as fit.
     """
 
     methods: Sequence[MethodSpec] = ("lvp",)
@@ -59,6 +62,7 @@ class Need:
     twins: bool = True
     masks: str = ""
     features: bool = False
+    passes: int | None = None
 
     def ask(self, engine: Engine, dataset: Dataset, models: Sequence[Model]) -> Run:
         """Plan its passes, for those of the models that can give them."""
@@ -71,6 +75,10 @@ class Need:
                 engine.ask(model, features.LATENTS, dataset, dataset.samples)
             return Run(engine, dataset, (), ())
         methods = resolve_methods(self.methods, dataset, models, self.masks)
+        if self.passes:
+            each = len(prompts_of(methods))
+            costs = accumulate(each * (2 if sample.twin else 1) for sample in dataset.samples)
+            dataset = dataset.limited(max(1, sum(cost <= self.passes for cost in costs)))
         able = [model for model in models if covers(model, dataset.samples, prompts_of(methods))]
         methods = [m for m in methods if m.helper in able or m.helper not in models]
         return Run(engine, dataset, able, methods)
@@ -131,8 +139,10 @@ def run_options(options: Mapping[str, Any]) -> tuple[RunOptions, bool]:
     """From a notebook's `options`: how to run, and whether a checkpoint's code is trusted."""
     settings, known = dict(options), [each.name for each in fields(RunOptions)]
     trusted = settings.pop("trust_remote_code", False)
+    if (vector := settings.pop("figures", None)) and vector not in figures.VECTOR_TYPES:
+        raise unknown("format of figures", vector, figures.VECTOR_TYPES)
     if others := sorted(settings.keys() - known):
-        raise unknown("option", others[0], [*known, "trust_remote_code"])
+        raise unknown("option", others[0], [*known, "trust_remote_code", "figures"])
     return RunOptions(**settings), trusted
 
 
@@ -161,7 +171,7 @@ class Study:
         self.options, self._trusted = run_options(self._given["options"])
         self._engine = Engine(self.options)
         if get_ipython():
-            figures.use_theme()
+            figures.use_theme(self._given["options"].get("figures"))
 
     @property
     def requirement(self) -> str:
@@ -213,6 +223,19 @@ class Study:
             if model.name not in found.models:
                 say(f"{named(model.name)} has no saved maps for this part.")
         return found
+
+    def references(self, need: str = "main") -> Measurement:
+        """A need's scores for DPT and ZoeDepth, if their passes are stored. It runs none.
+
+        One that is among the chapter's own models is left out.
+        """
+        asked, options = self.needs[need], replace(self.options, force=False)
+        dataset, own = load_dataset(*self.source_of(asked)), [model.name for model in self.models]
+        others = [model for model in resolve_models(REFERENCES)[0] if model.name not in own]
+        planned = asked.ask(Engine(options), dataset, others).engine
+        stored = [model for model in others if not planned.plan(model).pending]
+        with warnings.catch_warnings(action="ignore", category=MdnbWarning):
+            return Measurement._of(asked.ask(Engine(options), dataset, stored))
 
     def features(self, need: str = "main") -> dict[str, dict[str, dict[str, Any]]]:
         """By model and image: `cka` for each block, and four pictures of the features."""

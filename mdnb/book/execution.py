@@ -88,7 +88,7 @@ def execute(source: Path, parameters: dict[str, Any]) -> Notebook:
         code = "\n".join(f"    {line}" for line in error.source.splitlines()[:6])
         raise MdnbError(
             f"Chapter {source.stem} failed in cell {error.exec_count}:\n{code}\n"
-            f"{error.ename}: {error.evalue}\nThe previous book, if any, is unchanged."
+            f"{error.ename}: {error.evalue}\nWhat was published before is unchanged."
         ) from error
     except RuntimeError as error:
         raise MdnbError(

@@ -99,7 +99,7 @@ def _shared_parameters(request: Request) -> Parameters:
         "limit": flags.pop("limit"),
         "larger": flags.pop("larger", None),
     }
-    usual = vars(RunOptions()) | {"trust_remote_code": False}
+    usual = vars(RunOptions()) | {"trust_remote_code": False, "figures": None}
     shared["options"] = {name: value for name, value in flags.items() if value != usual[name]}
     return {name: value for name, value in shared.items() if value}
 

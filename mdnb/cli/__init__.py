@@ -7,12 +7,23 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 
-from mdnb.cli import build, data, evaluate, generate, label, models, notebooks, probe
+from mdnb.cli import (
+    build,
+    compare,
+    data,
+    evaluate,
+    generate,
+    label,
+    models,
+    notebooks,
+    probe,
+    report,
+)
 from mdnb.cli.allocator import keep_freed_memory
 from mdnb.cli.shared import note
 from mdnb.core.errors import MdnbError, MdnbWarning
 
-_COMMANDS = (build, notebooks, evaluate, probe, generate, label, data, models)
+_COMMANDS = (build, notebooks, evaluate, report, compare, probe, generate, label, data, models)
 
 
 def make_parser() -> argparse.ArgumentParser:

@@ -10,7 +10,8 @@ from mdnb.cli.shared import RUNNING, fail_if_any, picked
 
 def add_to(commands: Any) -> None:
     summary = "Execute the notebooks and build the book."
-    parser = flags.command(commands, "build", run, summary, "--limit", *flags.MANY_PASSES)
+    shared = "--limit", "--figures", "--notebooks"
+    parser = flags.command(commands, "build", run, summary, *shared, *flags.MANY_PASSES)
     flags.model_flag(parser, "dpt and zoedepth", repeatable=True)
     add = parser.add_argument
     add("--dataset", metavar="D", action="append", help=f"{flags.DATASET}; repeatable")
@@ -22,7 +23,6 @@ def add_to(commands: Any) -> None:
         type=flags.name_and_value,
         help="a notebook parameter",
     )
-    add("--notebooks", metavar="DIR", type=flags.path, help="your edited and added notebooks")
     out = Path("_build/html")
     add("--out", metavar="DIR", type=flags.path, default=out, help="default: _build/html")
 
@@ -31,7 +31,7 @@ def run(given: Namespace) -> None:
     from mdnb.book.builder import build_book
     from mdnb.book.pages import Request
 
-    shared = picked(given, "limit", "larger", "trust_remote_code", *RUNNING)
+    shared = picked(given, "limit", "larger", "trust_remote_code", "figures", *RUNNING)
     request = Request(
         given.model or [], given.dataset or [], given.chapter or [], shared, dict(given.set or [])
     )

@@ -94,6 +94,8 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "help": "also split every score by kind (of scene), area (of glass) or FILE.csv:COLUMN",
     },
     "--rows": {"metavar": "FILE", "type": path, "help": "write a CSV row for each pair or image"},
+    "--figures": {"choices": ("pdf", "svg"), "help": "also write each figure to DIR/figures"},
+    "--notebooks": {"metavar": "DIR", "type": path, "help": "your edited and added notebooks"},
     "--controls": {"action": "store_true", "help": "add hypotheses that know nothing about glass"},
     "--masks": {
         "metavar": "M",

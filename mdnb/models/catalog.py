@@ -1,4 +1,4 @@
-"""The paper's 19 models. A new built-in model is one row here."""
+"""The paper's 19 models, and some newer ones. A new built-in model is one row here."""
 
 from dataclasses import dataclass
 
@@ -69,6 +69,20 @@ CATALOG |= {
     for family, (repository, kind) in _FAMILIES.items()
     for size, millions in (("small", 24.8), ("base", 97.5), ("large", 335.3))
 }
+# These are not in the paper. The size of a TIPSv2 model is that of its backbone.
+NEWER = {
+    f"tipsv2-{size}": Entry(
+        f"google/tipsv2-{size}14-dpt", "metres", millions, "Apache-2.0", verified=_READ
+    )
+    for size, millions in (("b", 86), ("l", 303), ("so400m", 412), ("g", 1100))
+}
+NEWER["distill-any-depth-l"] = Entry(
+    "xingyang1/Distill-Any-Depth-Large-hf",
+    "disparity",
+    335.3,
+    "unconfirmed (may be non-commercial)",
+)
+CATALOG |= NEWER
 
 MAKERS = {
     "lpiccinelli/unidepth-v2-vitl14": ("unidepth", "UniDepthV2", "lpiccinelli-eth/UniDepth"),

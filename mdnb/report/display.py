@@ -125,8 +125,13 @@ def say_claims(
     )
 
 
-def say_verdicts(results: Results, method: str = "lvp", metric: str | None = None) -> None:
-    """For each model: does this method find the glass? With a `metric`: does it beat blind maps?"""
+def say_verdicts(
+    results: Results, method: str = "lvp", metric: str | None = None, models: Sequence[str] = ()
+) -> None:
+    """For each model: does this method find the glass? With a `metric`: does it beat blind maps?
+
+    `models` names those to speak of; by default, all that have the method.
+    """
     for_model = partial(verdicts.against_blind, metric=metric) if metric else verdicts.verdict
-    models = results.table.loc[results.table["prompt"] == method, "model"].unique()
-    say(f"{named(model)}: {for_model(results, model, method)}" for model in models)
+    names = models or results.table.loc[results.table["prompt"] == method, "model"].unique()
+    say(f"{named(model)}: {for_model(results, model, method)}" for model in names)

@@ -1,6 +1,8 @@
 """The book's one look: a theme, grids of pictures, and dots with intervals."""
 
 import io
+import math
+import textwrap
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import cycle
@@ -24,6 +26,21 @@ from mdnb.report import colours
 from mdnb.report.display import WORDS, origin
 
 WIDTH = 8.0  # inches
+VECTOR_TYPES = {"pdf": "application/pdf", "svg": "image/svg+xml"}
+_LETTER, _LINE = 0.075, 0.15  # inches: the width and the height of a label's text
+THEME: dict[str, Any] = {
+    "context": "paper",
+    "style": "whitegrid",
+    "palette": list(colours.OTHERS),
+    "font": "DejaVu Sans",
+    "rc": {
+        "figure.constrained_layout.use": True,
+        "figure.figsize": (WIDTH, 3.2),
+        "grid.color": "#e6e6e6",
+        "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+        "text.parse_math": False,
+    },
+}
 _FIXED = {"rgb": colours.RGB, "lvp": colours.LVP, "sra1": colours.GLASS, "sra2": colours.BACKGROUND}
 _MARKERS = "o^sDvPX"
 _BLIND: dict[str, Any] = {"marker": "|", "ms": 9, "mew": 1.6, "mec": colours.NEUTRAL, "ls": ""}
@@ -41,24 +58,29 @@ def _encoded(figure: Figure, kind: str) -> bytes | None:
     return buffer.getvalue()
 
 
-def use_theme() -> None:
-    style = {
-        "figure.constrained_layout.use": True,
-        "figure.figsize": (WIDTH, 3.2),
-        "text.parse_math": False,
-    }
-    sns.set_theme(
-        "paper",
-        "whitegrid",
-        list(colours.OTHERS),
-        font="DejaVu Sans",
-        rc=style | {"grid.color": "#e6e6e6"},
-    )
+def _as_vectors(figure: Figure, kind: str) -> bytes | str:
+    buffer = io.BytesIO()
+    undated = {"CreationDate" if kind == "pdf" else "Date": None}
+    figure.savefig(buffer, format=kind, dpi=300, metadata=undated)
+    return buffer.getvalue() if kind == "pdf" else buffer.getvalue().decode()
+
+
+def wrapped(text: str, inches: float) -> str:
+    """A label broken into lines that fit a width in a figure."""
+    width = max(4, int(inches / _LETTER))
+    return "\n".join(textwrap.fill(line, width) for line in text.split("\n"))
+
+
+def use_theme(vector: str | None = None) -> None:
+    """With `vector`, each figure's output also holds it in that format."""
+    sns.set_theme(**THEME)
     plt.close(plt.figure())  # starts the inline back end, which would replace the formatters
     shell: Any = get_ipython()
     formatters = shell.display_formatter.formatters
     for kind in ("png", "jpeg"):
         formatters[f"image/{kind}"].for_type(Figure, partial(_encoded, kind=kind))
+    if vector:
+        formatters[VECTOR_TYPES[vector]].for_type(Figure, partial(_as_vectors, kind=vector))
 
 
 def colour_bar(figure: Figure, axes: Any, colormap: Any, ticks: Mapping[float, str]) -> None:
@@ -90,8 +112,12 @@ def pictures(
     if not rows:
         return np.empty((0, 0), object)
     across = max(map(len, rows))
-    height = len(rows) * (0.74 * WIDTH / across + 0.22) + 0.45
-    figure, axes = plt.subplots(len(rows), across, figsize=(WIDTH, height), squeeze=False)
+    side = (WIDTH - (0.6 if labels else 0)) / across
+    breaks = [max(wrapped(title, side).count("\n") for title in row) for row in rows]
+    taller = _LINE * sum(max(0, count - 1) for count in breaks)  # a row has room for two lines
+    size = WIDTH, len(rows) * (0.74 * WIDTH / across + 0.22) + taller + 0.45
+    layout = "compressed" if any(breaks) else None  # the usual one would cut such a title off
+    figure, axes = plt.subplots(len(rows), across, figsize=size, squeeze=False, layout=layout)
     for ax in axes.flat:
         ax.set(xticks=[], yticks=[], frame_on=False)
     for row, line in zip(rows, axes, strict=True):
@@ -102,12 +128,25 @@ def pictures(
         for (title, pixels), ax in zip(panels.items(), line, strict=False):
             options = style if pixels.ndim == 2 else {}
             ax.imshow(pixels, extent=(0, 1, 1, 0), aspect=shape[0] / shape[1], **options)
-            ax.set_title(title, fontsize=8.5)
+            ax.set_title(wrapped(title, side), fontsize=8.5)
     for label, ax in zip(labels, axes[:, 0], strict=False):
-        ax.set_ylabel(label, fontsize=8.5)
+        ax.set_ylabel(wrapped(label, 0.74 * side), fontsize=8.5)
     if any(isinstance(item, DepthMap) for row in rows for item in row.values()):
         colour_bar(figure, axes, colours.DEPTH, {0: "far", 1: "near"})
     return axes
+
+
+def model_panels(names: Sequence[str], height: float) -> list[Any]:
+    """A titled panel for each name, two to a row of `height` inches, on one vertical scale."""
+    across = min(2, len(names))
+    down = math.ceil(len(names) / across)
+    _, grid = plt.subplots(down, across, figsize=(WIDTH, height * down), sharey=True, squeeze=False)
+    axes = list(grid.flat)
+    for spare in axes[len(names) :]:
+        spare.remove()
+    for ax, name in zip(axes, names, strict=False):
+        ax.set_title(wrapped(name, 0.8 * WIDTH / across))
+    return axes[: len(names)]
 
 
 def draw_pairs(ax: Any, sample: Sample, count: int = 4) -> None:
@@ -169,14 +208,18 @@ def dot_panels(
     hues = rows[hue] if hue != panel else pd.Series("", rows.index)  # the titles say it
     levels, panels, count = list(hues.unique()), rows[panel].unique(), len(labels) + len(headings)
     heights = places + 0.6 * ((hues.map(levels.index) + 0.5) / len(levels) - 0.5)
-    size, styles = (WIDTH, 1.2 + (0.15 + 0.08 * len(levels)) * count), _styles(levels)
+    room = (WIDTH - 0.4 - _LETTER * max(map(len, labels.values()))) / len(panels) - 0.2
+    titles = {name: wrapped(WORDS.get(name, name), 0.9 * room) for name in panels}
+    breaks = max(title.count("\n") for title in titles.values())
+    size = WIDTH, 1.2 + breaks * _LINE + (0.15 + 0.08 * len(levels)) * count
+    styles = _styles(levels)
     figure, axes = plt.subplots(
         1, len(panels), figsize=size, squeeze=False, sharex=True, sharey=True
     )
     for ax, name in zip(axes[0], panels, strict=True):
         for row in rows[rows[panel] == name].itertuples():
             _dot(ax, row, heights[row.Index], styles[hues[row.Index]])
-        ax.set(xlabel=xlabel, title=WORDS.get(name, name) if len(panels) > 1 else "")
+        ax.set(xlabel=wrapped(xlabel, room), title=titles[name] if len(panels) > 1 else "")
         ax.set(yticks=list(labels), yticklabels=list(labels.values()), ylim=(count - 0.4, -0.6))
         if line is not None:
             ax.axvline(line, color=colours.NEUTRAL, lw=1, zorder=1)
@@ -189,5 +232,6 @@ def dot_panels(
     if rows["blind"].notna().any():
         keys["best blind map"] = Line2D([], [], **_BLIND)
     if keys:
-        figure.legend(keys.values(), keys, loc="outside upper center", ncols=5, frameon=False)
+        across = max(1, min(5, int(WIDTH / (_LETTER * max(map(len, keys)) + 0.6))))
+        figure.legend(keys.values(), keys, loc="outside upper center", ncols=across, frameon=False)
     return axes[0]

@@ -7,11 +7,13 @@ import pandas as pd
 from mdnb.datasets.sample import LABELS
 from mdnb.methods import METHODS
 from mdnb.report.formats import with_interval
+from mdnb.scores import METRICS
 from mdnb.scores.intervals import difference, summarise
 from mdnb.scores.results import Results
 
 FEWEST_SCENES = 10  # below this, resampling gives intervals that are too narrow
 LEAST_DETAIL = 10  # the percent of `detail` that a map must clearly have to show the scene
+WORSE = "worse"
 TOO_FEW = "Too few scenes to tell."
 BLIND_NAMES = {
     "control-constant": "a constant",
@@ -46,6 +48,15 @@ def side(row: Any, above: str, below: str, unclear: str, level: float = 0) -> st
     if row.low > level:
         return above
     return below if row.high < level else unclear
+
+
+def change(row: Any) -> str:
+    """For a paired difference in a metric: `better`, `worse`, `unclear`, or `too few scenes`."""
+    if row.scenes < FEWEST_SCENES:
+        return "too few scenes"
+    if METRICS[row.metric].better == "higher":
+        return side(row, "better", WORSE, "unclear")
+    return side(row, WORSE, "better", "unclear")
 
 
 def _table_row(results: Results, model: str, method: str, metric: str) -> Any:

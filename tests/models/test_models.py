@@ -11,11 +11,11 @@ from helpers import MDNB, Function, serving, texture
 
 import mdnb
 from mdnb import MdnbError, MdnbWarning
-from mdnb.models.catalog import CATALOG, MAKERS
+from mdnb.models.catalog import CATALOG, MAKERS, NEWER
 
 
 def test_the_catalogue_is_the_papers(cli):
-    assert set(CATALOG) == set(mdnb.published()["model"])
+    assert CATALOG.keys() - NEWER.keys() == set(mdnb.published()["model"])
     lines = {line.split()[0]: line for line in cli("models").splitlines()}
     assert "non-commercial" in lines["dav2-l"]
     assert "non-commercial" not in lines["dav2-s"]

@@ -1,0 +1,31 @@
+"""`mdnb report`: execute one chapter, and write it as a page that needs no other file."""
+
+import tempfile
+from pathlib import Path
+
+from mdnb.book import publishing, standalone, vectors
+from mdnb.book.builder import execute_page, run_passes
+from mdnb.book.pages import Request, plan_pages
+from mdnb.core.errors import MdnbError, ModelError
+
+CHAPTER = "report"
+_PAGE = "report.html"
+
+
+def write_card(request: Request, out: Path, edited: Path | None = None) -> Path:
+    if (out / "index.html").exists():
+        raise MdnbError(f"{out} holds a book or another site. Choose another --out.")
+    publishing.check_destination(out, [_PAGE])
+    pages, load = plan_pages(request, edited)
+    (page,) = (each for each in pages if each.name == CHAPTER)
+    if failures := run_passes([page], load, request.flags.get("force", False)):
+        raise ModelError("\n".join(failures.values()))
+    if not page.run:
+        raise MdnbError(f"No model has maps of {request.datasets[0]}; see `mdnb data export`.")
+    notebook = execute_page(page)
+    with tempfile.TemporaryDirectory(prefix="mdnb-") as folder:
+        stage = Path(folder)
+        vectors.move_out(notebook, CHAPTER, stage / vectors.FOLDER)
+        (stage / _PAGE).write_text(standalone.page(notebook), encoding="utf-8")
+        publishing.publish(stage, out)
+    return out / _PAGE

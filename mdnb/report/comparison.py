@@ -1,0 +1,148 @@
+"""Two models on the same pairs and images: what changed, where, and whether that is worse."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from mdnb.core.errors import MdnbError, some, unknown
+from mdnb.report import verdicts
+from mdnb.report.formats import number, with_interval
+from mdnb.scores import METRICS
+from mdnb.scores.base import Score
+from mdnb.scores.groups import ALL
+from mdnb.scores.results import Results, summarise_scores
+
+_KEYS = ["prompt", "subset", "metric"]
+_COLUMNS = ["a", "b", "value", "low", "high", "n", "scenes", "change"]
+_HEADLINES = ("ml_sra", "sra1", "sra", "tuples_all", "tuples_first", "absrel", "mask_iou")
+_SHOWN = 5
+
+
+class Gate(NamedTuple):
+    """A metric to watch, under one method or under each."""
+
+    method: str | None
+    metric: str
+    subset: str
+
+    @classmethod
+    def read(cls, text: str) -> "Gate":
+        """`[METHOD/]METRIC[/SUBSET]`."""
+        parts = text.split("/")
+        if not (places := [place for place, part in enumerate(parts) if part in METRICS]):
+            raise unknown("metric", parts[min(1, len(parts) - 1)], METRICS)
+        method, subset = "/".join(parts[: places[0]]), "/".join(parts[places[0] + 1 :])
+        return cls(method or None, parts[places[0]], subset or "overall")
+
+    def rows(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Its rows of a comparison. A gate that could never close is a mistake."""
+        table = table[table["group"] == ALL] if "group" in table else table
+        own = table[table["metric"] == self.metric]
+        found = own[own["subset"] == self.subset]
+        found = found[found["prompt"] == self.method] if self.method else found
+        if found.empty:
+            others = map(_key, own.itertuples()) if len(own) else table["metric"].unique()
+            raise MdnbError(
+                f"{'/'.join(filter(None, self))} was not measured for both models. "
+                f"These were: {some(list(others), 20)}."
+            )
+        if found["scenes"].min() < verdicts.FEWEST_SCENES:
+            raise MdnbError(
+                f"{self.metric} has {found['scenes'].min()} scenes, and --fail-if-worse needs "
+                f"{verdicts.FEWEST_SCENES}: fewer give intervals that are too narrow."
+            )
+        return found
+
+
+def _key(row: Any) -> str:
+    return f"{row.prompt}/{row.metric}/{row.subset}".removesuffix("/overall")
+
+
+def _aligned(a: Results, b: Results, score: Score) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows that both have, in one order."""
+    first, second = (
+        rows[rows["prompt"].isin(own.methods)].set_index(
+            [column for column in ("prompt", "image", "pair", "tuples") if column in rows]
+        )
+        for own, rows in ((a, a.scored[score]), (b, b.scored[score]))
+    )
+    shared = first.index[first.index.isin(second.index)]
+    return first.loc[shared].reset_index(), second.loc[shared].reset_index()
+
+
+def _summary(a: Results, b: Results, score: Score) -> pd.DataFrame:
+    first, second = _aligned(a, b, score)
+    if first.empty:
+        return pd.DataFrame()
+    gaps = second.assign(**{metric: second[metric] - first[metric] for metric in score.metrics})
+    table, *means = (summarise_scores(rows, list(score.metrics)) for rows in (gaps, first, second))
+    for name, mean in zip("ab", means, strict=True):
+        table = table.merge(mean[[*_KEYS, "value"]].rename(columns={"value": name}), on=_KEYS)
+    return table.assign(change=[verdicts.change(row) for row in table.itertuples()])
+
+
+def differences(a: Results, b: Results, groups: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+    """For each score that both have: `a`, `b`, and B less A as `value`, with a paired interval."""
+    parts, others = a.split(groups), b.split(groups)
+    tables = [
+        _summary(part, others[group], score).assign(group=group)
+        for group, part in parts.items()
+        for score in part.scored
+        if group in others and score in others[group].scored
+    ]
+    if not (tables := [table for table in tables if len(table)]):
+        raise MdnbError(f"The two models have no score in common on {a.name}.")
+    table = pd.concat(tables, ignore_index=True)
+    table = table.sort_values("prompt", key=lambda c: c.map(list(a.methods).index), kind="stable")
+    return table[[*_KEYS, *(["group"] if groups else []), *_COLUMNS]].reset_index(drop=True)
+
+
+def as_lines(table: pd.DataFrame) -> list[list[str]]:
+    """A header, and a line for each row. Those of one metric stand together."""
+    names = ["prompt", "metric", "subset", *(["group"] if "group" in table else [])]
+    order = table.groupby(["prompt", "metric"], sort=False).ngroup().argsort(kind="stable")
+    lines = [[*names, "A", "B", "B - A", "n", "change"]]
+    row: Any
+    for row in table.iloc[order].itertuples():
+        values = [number(row.a, row.metric), number(row.b, row.metric), with_interval(row)]
+        lines.append([*(getattr(row, name) for name in names), *values, str(row.n), row.change])
+    return lines
+
+
+def headline(table: pd.DataFrame) -> Any:
+    """The row whose scenes are listed if no gate names one: a model's own layers come first."""
+    rows = table[table["metric"].isin(_HEADLINES) & (table["subset"] == "overall")]
+    rank = 2 * rows["metric"].map(_HEADLINES.index) + (rows["prompt"] != "native")
+    return next((rows.loc[[rank.idxmin()]] if len(rows) else table).itertuples())
+
+
+def scene_lines(a: Results, b: Results, row: Any) -> list[list[str]]:
+    """A header, and the scenes where a row's score worsened most and improved most."""
+    score, means = a.score_of(row.metric), {}
+    assert score
+    for name, rows in zip("ab", _aligned(a, b, score), strict=True):
+        rows = rows[rows["prompt"] == row.prompt].dropna(subset=row.metric)
+        if row.subset != "overall":
+            rows = rows[rows["subset"] == row.subset]
+        weight = rows["weight"] if "weight" in rows else pd.Series(1, rows.index)
+        sums = (weight * rows[row.metric]).groupby(rows["scene"]).sum()
+        means[name] = sums / weight.groupby(rows["scene"]).sum()
+    scenes = pd.DataFrame(means).assign(gap=means["b"] - means["a"])
+    gain = scenes["gap"] * (1 if METRICS[row.metric].better == "higher" else -1)
+    ends = {
+        verdicts.WORSE: gain[gain < 0].nsmallest(_SHOWN),
+        "better": gain[gain > 0].nlargest(_SHOWN),
+    }
+    return [["scene", "change", "A", "B", "B - A"]] + [
+        [str(scene), word, *(number(value, row.metric) for value in scenes.loc[scene])]
+        for word, end in ends.items()
+        for scene in end.index
+    ]
+
+
+def gate_lines(watched: pd.DataFrame) -> Iterator[str]:
+    row: Any
+    for row in watched.itertuples():
+        outcome = "FAILED" if row.change == verdicts.WORSE else "passed"
+        yield f"Gate {outcome}: {_key(row)} changed by {with_interval(row)}."
