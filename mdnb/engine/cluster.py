@@ -41,7 +41,7 @@ def _await_worker(client: Any) -> None:
         ) from None
 
 
-def _next_finished(client: Any, futures: list[Any]) -> Any:
+def next_finished(client: Any, futures: list[Any]) -> Any:
     while True:
         try:
             return distributed.wait(futures, _POLL_SECONDS, "FIRST_COMPLETED").done
@@ -72,7 +72,7 @@ def _on_workers(
                 running[client.submit(task, key=f"pass-{uuid.uuid4().hex}")] = batch.passes
             if not running:
                 return
-            for future in _next_finished(client, list(running)):
+            for future in next_finished(client, list(running)):
                 maps = future.result()
                 if isinstance(maps, ModelError):
                     raise maps
@@ -108,14 +108,22 @@ def _local_cluster(devices: int) -> Any:
 
 
 @contextlib.contextmanager
+def client_of(scheduler: Any) -> Iterator[Any]:
+    """A client of a scheduler that has a worker."""
+    with contextlib.ExitStack() as stack:
+        try:
+            client = stack.enter_context(distributed.Client(scheduler, timeout=10))
+            _await_worker(client)
+        except (OSError, ValueError) as error:
+            raise MdnbError(f"No Dask scheduler answers at {scheduler}: {error}") from error
+        yield client
+
+
+@contextlib.contextmanager
 def connected(options: RunOptions) -> Iterator[Backend]:
     with contextlib.ExitStack() as stack:
         target = options.scheduler or stack.enter_context(_local_cluster(len(options.runtimes)))
-        try:
-            client = stack.enter_context(distributed.Client(target, timeout=10))
-            _await_worker(client)
-        except (OSError, ValueError) as error:
-            raise MdnbError(f"No Dask scheduler answers at {target}: {error}") from error
+        client = stack.enter_context(client_of(target))
         stack.enter_context(warnings.catch_warnings())
         warnings.filterwarnings("ignore", "Sending large graph")  # a batch of pixels is the task
         yield partial(_on_workers, client, options)

@@ -68,10 +68,11 @@ class Builder:
         for face in ("0132", "4675", "0451", "2376", "0264", "1573"):
             self.add(material, quad(corners[[int(corner) for corner in face]]))
 
-    def lathe(self, material: Material, profile: Array | Sequence[Span]) -> None:
+    def lathe(self, material: Material, profile: Array | Sequence[Span], sides: int = 16) -> None:
         """A solid of revolution through (radius, height) points, from the bottom up."""
         radius, height = np.asarray(profile).T[:, :, None]
-        turn = np.linspace(0, 2 * np.pi, 17)
+        ring = sides + 1
+        turn = np.linspace(0, 2 * np.pi, ring)
 
         def sweep(out: Array, up: Array) -> Array:
             parts = out * np.cos(turn), up + 0 * turn, out * np.sin(turn)
@@ -80,8 +81,10 @@ class Builder:
         normals = sweep(np.gradient(height, axis=0), -np.gradient(radius, axis=0))
         normals /= np.linalg.norm(normals, axis=1, keepdims=True)
         uv = np.stack([turn * radius.max() + 0 * height, height + 0 * turn], -1).reshape(-1, 2)
-        first = np.arange(17 * (len(radius) - 1)).reshape(-1, 17)[:, :-1].reshape(-1, 1)
-        faces = np.concatenate([first + np.array([0, 17, 1]), first + np.array([1, 17, 18])])
+        first = np.arange(ring * (len(radius) - 1)).reshape(-1, ring)[:, :-1].reshape(-1, 1)
+        faces = np.concatenate(
+            [first + corners for corners in np.array([[0, ring, 1], [1, ring, ring + 1]])]
+        )
         self.add(material, Mesh(sweep(radius, height), normals, uv, faces))
 
     def post(self, material: Material, radius: float, y: Span) -> None:

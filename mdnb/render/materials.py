@@ -21,6 +21,8 @@ class Material:
     metres: float = 1.0
     glossy: bool = False
     glow: tuple[float, ...] | None = None
+    roughness: float = 0.7  # this and `metal` are read by GlassRooms 2 alone, in place of `glossy`
+    metal: bool = False
 
 
 def colour(rng: Generator, saturation: float = 0.7, low: float = 0.15, high: float = 0.75) -> Array:

@@ -15,6 +15,7 @@ from mdnb.core.arrays import Array
 from mdnb.core.errors import MdnbError
 from mdnb.io.files import write_atomically
 from mdnb.io.images import encode
+from mdnb.render.output import Pairs, claim, write_annotations
 from mdnb.render.pairs import draw_pairs
 from mdnb.render.rooms import KINDS, Cues, Room, build_room
 from mdnb.render.tracing import Tracer
@@ -26,7 +27,6 @@ CUE_LEVELS = {
     "marks": (0.4, 1.0),
 }
 _STREAMS = {"rooms": 0, "cues": 1, "walk": 2}
-Pairs = list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -107,24 +107,17 @@ def render(out: Path, part: str, scenes: int, settings: Settings) -> None:
     """Write `scenes` scenes in MD-3K's layout. An interrupted run carries on where it stopped."""
     recipe = json.loads(json.dumps({"format": 1, "part": part, **asdict(settings)}))
     manifest = out / "render.json"
-    if manifest.exists():
-        if json.loads(manifest.read_bytes())["recipe"] != recipe:
-            raise MdnbError(f"{out} was rendered with other settings. Choose another --out.")
-    elif out.exists() and any(out.iterdir()):
-        raise MdnbError(f"{out} holds other files. Choose an empty folder for --out.")
+    claim(out, recipe)
     versions = {name: version(name) for name in ("mitsuba", "mitsuba-oidn", "numpy")}
     described: dict[str, Any] = {"recipe": recipe, "versions": versions, "cues": {}}
     write_atomically(manifest, json.dumps(described).encode())
-    lines = []
+    pairs = {}
     for index in tqdm(range(scenes), desc=f"Rendering {part}", unit="scene"):
         for shot in _shots(part, index, settings):
             _write(shot, out, settings)
             described["cues"][shot.name] = {
                 k: round(v, 3) for k, v in asdict(shot.room.cues).items()
             }
-            if shot.pairs:
-                records = ",\n".join(f"  {json.dumps(pair)}" for pair in shot.pairs)
-                lines.append(f'"images/{shot.name}.jpg": [\n{records}\n]')
+            pairs[shot.name] = shot.pairs
     write_atomically(manifest, (json.dumps(described, indent=1) + "\n").encode())
-    if lines:
-        write_atomically(out / "annotations.json", ("{\n" + ",\n".join(lines) + "\n}\n").encode())
+    write_annotations(out, pairs)

@@ -13,7 +13,6 @@ from mdnb.render.materials import MARKS_METRES, Material
 from mdnb.render.rooms import Room
 
 mi = require("mitsuba", extra="render")
-mi.set_variant("scalar_rgb")
 oidn = require("mitsuba_oidn", extra="render")
 
 _PATH = {"type": "path", "max_depth": 6, "rr_depth": 3}
@@ -79,6 +78,7 @@ class Tracer:
     """Renders one room, with its panes or without them."""
 
     def __init__(self, room: Room, size: tuple[int, int]) -> None:
+        mi.set_variant("scalar_rgb")
         self.room, self.size = room, size
         self._solids = {material: join(parts) for material, parts in room.solids.meshes.items()}
 

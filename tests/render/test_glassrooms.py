@@ -3,32 +3,11 @@ import json
 
 import numpy as np
 import pytest
-from helpers import ROOMS, ROOT, annotations_of
-from PIL import Image
+from helpers import ROOMS, ROOT, annotations_of, checked_pairs
 
 from mdnb import MdnbError
 from mdnb.book.chapter import Need, Study
 from mdnb.core.dense import rank_correlation
-
-
-def checked_pairs(folder):
-    """Checks each label against the dense layers. Gives label, dx and dy of each pair."""
-    found = []
-    for key, records in annotations_of(folder).items():
-        name = key.removeprefix("images/").replace(".jpg", ".png")
-        glass, behind, mask = (
-            np.asarray(Image.open(folder / part / name), float)
-            for part in ("layer1", "layer2", "masks")
-        )
-        assert ((glass <= behind) | (behind == 0)).all()
-        assert ((mask > 127) == (glass != behind)).all()
-        for record in records:
-            a, b = (tuple(record[point][::-1]) for point in ("point1", "point2"))
-            near, far = (a, b) if record["label"] == 1 else (b, a)
-            assert mask[a] == mask[b] == 255
-            assert min(glass[b] / glass[a], behind[far] / behind[near]) > 1.099
-            found.append((record["label"], a[1] - b[1], a[0] - b[0]))
-    return np.array(found)
 
 
 def test_the_bundled_scenes_are_true_balanced_and_small(cli):
