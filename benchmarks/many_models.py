@@ -32,12 +32,12 @@ def cost(work, models, pairs, per_image):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", type=int, default=20)
-    parser.add_argument("--pairs", type=int, default=30_000, help="and first a quarter of them")
-    parser.add_argument("--per-image", type=int, default=100, help="pairs")
+    parser.add_argument("--pairs", type=int, default=30_000, help="and first a third of them")
+    parser.add_argument("--per-image", type=int, default=1000, help="pairs")
     options = parser.parse_args()
     print("| Work | Target | Measured |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        for pairs in (options.pairs // 4, options.pairs):
+        for pairs in (options.pairs // 3, options.pairs):
             seconds, peak = cost(Path(folder), options.models, pairs, options.per_image)
             work = f"{options.models} models, {pairs:,} pairs, {options.per_image} an image"
             report(work, "linear; 1.5 GB", f"{seconds:.0f} s of processor time, {peak:.2f} GB")

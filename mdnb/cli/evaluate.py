@@ -45,8 +45,9 @@ def _print_scores(given: Namespace, models: Any, prompts: Any) -> None:
             note(text)
         if table["dataset"].iloc[0] == "layereddepth":
             note(published_on_layereddepth())
+    failures, table.attrs = table.attrs["failures"], {}  # or each line would copy the notes
     print(paper_tables(table) if given.format == "paper" else render(table, given.format))
-    fail_if_any(table.attrs["failures"])
+    fail_if_any(failures)
 
 
 def run(given: Namespace) -> None:

@@ -71,9 +71,16 @@ def verdicts(results: Results) -> Iterator[str]:
             yield f"Verdict on {name}, {method}: {verdict(results, name, method)}"
 
 
+class _Shared(dict[str, float]):
+    """pandas copies a table's `attrs` at every step, which would make a long one quadratic."""
+
+    def __deepcopy__(self, _: object) -> "_Shared":
+        return self
+
+
 def flat_scores(table: pd.DataFrame, with_model: bool) -> dict[str, float]:
     """Values under keys of the form `[MODEL/]METHOD/METRIC[/SUBSET][/GROUP]`."""
-    scores = {}
+    scores = _Shared()
     for row in table.to_dict("records"):
         parts = [row["model"]] if with_model else []
         parts += [row["prompt"], row["metric"]]

@@ -96,4 +96,5 @@ def test_quiet_is_silent_and_its_scores_suit_a_logger(dataset, home, capfd):
     scores = json.loads(json.dumps(table.attrs["scores"], allow_nan=False))
     assert (scores["rgb/sra2"], scores["rgb/sra2/reverse"], scores["lvp/ml_sra"]) == (50, 100, 0)
     assert len(scores) == len(table)
+    assert table.head().attrs["scores"] is table.attrs["scores"]  # a copy at each step is slow
     assert not (home / "results").exists()
