@@ -32,7 +32,7 @@ class Camera:
     def rays(self, within_pixel: tuple[tuple[float, float], ...] = CENTRE) -> Rays:
         """Row by row, with the rays of one pixel side by side."""
         level = np.cross(self.forward, (0, 1, 0))
-        level /= np.linalg.norm(level)
+        level = level / np.linalg.norm(level)
         plumb, roll = np.cross(self.forward, level), np.radians(self.roll)
         right = np.cos(roll) * level + np.sin(roll) * plumb
         down = np.cos(roll) * plumb - np.sin(roll) * level
@@ -42,7 +42,8 @@ class Camera:
         film *= 2 * np.tan(np.radians(self.fov) / 2) / max(self.size)
         directions = (self.forward + film @ np.array([right, down])).astype(np.float32)
         directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-        return Rays(np.broadcast_to(np.float32(self.position), directions.shape), directions)
+        origin = np.array(self.position, np.float32)
+        return Rays(np.broadcast_to(origin, directions.shape), directions)
 
 
 @dataclass(frozen=True)

@@ -144,7 +144,8 @@ class Exposure:
         else:
             return self.without_glass
         share = self._pixels(np.ones((len(chosen), 1)), chosen)
-        return share * self._seen(bent, chosen, self._paths) + (1 - share) * self.without_glass
+        seen = self._seen(bent, chosen, self._paths)
+        return np.asarray(share * seen + (1 - share) * self.without_glass)
 
     def with_glass(self, glass: Glass) -> Array:
         met = crossings(self._rays, self._world, self._sheets, glass.solid)
@@ -162,4 +163,5 @@ class Exposure:
             reflected = _reflectance(glass.reflection, cosine)
             light += self._pixels(weight * reflected, chosen) * mirrored
             passing[chosen] = weight * (1 - reflected) * (1 - glass.absorption)
-        return light + self._pixels(passing, self._all) * self._transmitted(glass, *met[0])
+        behind = self._transmitted(glass, *met[0])
+        return np.asarray(light + self._pixels(passing, self._all) * behind)

@@ -20,7 +20,7 @@ GOODS = (
 CHAIRS = ("chair", "chair2", "thonet", "osakaChair", "sillaBlanca", "plasticChair", "stool2")
 SEATS = ("couch", "sofa2", "armchair2", "modernArmchair", "winchesterArmchair", "designChair")
 PLANTS = ("plant", "decorativePlant")
-MODELS = (*GOODS, *CHAIRS, *SEATS, *PLANTS)
+MODELS: tuple[str, ...] = (*GOODS, *CHAIRS, *SEATS, *PLANTS)
 MODELS += ("lbDesk", "armchair", "led_tv", "desklamp", "whiteBoard", "cupboard", "dustbin")
 MODELS += ("bench", "umbrella", "pedestrianRailing1", "fireExtinguisher", "crate", "lamp2")
 
