@@ -14,6 +14,9 @@ from mdnb.io.files import digest
 from mdnb.methods.base import Method
 from mdnb.models.base import Model
 
+# Fewer images get no progress bar, or a chapter's output would depend on the machine's speed.
+_MANY_IMAGES = 200
+
 
 @dataclass(frozen=True, eq=False)
 class Readout:
@@ -103,8 +106,8 @@ def read_trials(run: Run, model: Model, jobs: Sequence[Job]) -> dict[Job, list[A
     prompts = {method: [prompt.name for prompt in prompts_of([method])] for method, _ in jobs}
     folder = shelf(_settings(run.ticket(model, "rgb", run.dataset.samples[0]).source.settings))
     found: dict[Job, list[Any]] = {job: [] for job in jobs}
-    title, quiet = f"Scoring {model.name}", run.engine.options.quiet
-    samples = run.dataset.samples
+    title, samples = f"Scoring {model.name}", run.dataset.samples
+    quiet = run.engine.options.quiet or len(samples) < _MANY_IMAGES
     for sample in tqdm(samples, title, unit="image", delay=5, mininterval=5, disable=quiet):
         record = _Record(run, model, sample)
         keys = {

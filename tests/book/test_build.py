@@ -1,4 +1,5 @@
 import argparse
+import itertools
 import re
 import subprocess
 import sys
@@ -128,6 +129,13 @@ def test_a_chapter_uses_the_documented_module_alone(path):
         "import mdnb.notebook as nb"
     ]
     assert set(re.findall(r"\bnb\.(\w+)", code)) <= set(nb.__all__)
+
+
+def test_a_slow_machine_adds_nothing_to_a_chapters_output(monkeypatch, capsys):
+    minutes = itertools.count(step=60)
+    monkeypatch.setattr("tqdm.std.time", lambda: next(minutes))
+    assert nb.Study({"models": ["dpt"], "limit": 3}).measure().models == ["dpt"]
+    assert not capsys.readouterr().err
 
 
 def test_publishing_touches_only_its_own_files(tmp_path):
