@@ -11,6 +11,7 @@ from mdnb.core.errors import require
 from mdnb.render.geometry import Mesh, join
 from mdnb.render.materials import MARKS_METRES, Material
 from mdnb.render.rooms import Room
+from mdnb.render.shapes import emitter, shape_of
 
 mi = require("mitsuba", extra="render")
 oidn = require("mitsuba_oidn", extra="render")
@@ -51,22 +52,9 @@ def _glass(room: Room) -> dict[str, Any]:
     }
 
 
-def _shape(mesh: Mesh, bsdf: dict[str, Any], glow: tuple[float, ...] | None = None) -> Any:
-    properties = mi.Properties()
-    properties["bsdf"] = mi.load_dict(bsdf)
-    if glow:
-        radiance = {"type": "rgb", "value": list(glow)}
-        properties["emitter"] = mi.load_dict({"type": "area", "radiance": radiance})
-    shape = mi.Mesh("mesh", len(mesh.positions), len(mesh.faces), properties, True, True)
-    buffers = mi.traverse(shape)
-    buffers["vertex_positions"] = mesh.positions.astype(np.float32).ravel()
-    buffers["faces"] = mesh.faces.astype(np.uint32).ravel()
-    buffers["vertex_texcoords"] = mesh.uv.astype(np.float32).ravel()
-    buffers.update()
-    # Set apart, because new positions make Mitsuba recompute the normals.
-    buffers["vertex_normals"] = mesh.normals.astype(np.float32).ravel()
-    buffers.update()
-    return shape
+def _solid(mesh: Mesh, material: Material) -> Any:
+    light = {"emitter": emitter(material.glow)} if material.glow else {}
+    return shape_of(mesh, bsdf=_opaque(material), **light)
 
 
 def _texels(texture: Array, uv: Array, metres: float) -> Array:
@@ -111,11 +99,11 @@ class Tracer:
 
     def _light(self, glazed: bool, samples: int, size: tuple[int, int]) -> Array:
         shapes = {
-            f"solid{index}": _shape(mesh, _opaque(material), material.glow)
+            f"solid{index}": _solid(mesh, material)
             for index, (material, mesh) in enumerate(self._solids.items())
         }
         if glazed:
-            shapes["panes"] = _shape(join(self.room.panes), _glass(self.room))
+            shapes["panes"] = shape_of(join(self.room.panes), bsdf=_glass(self.room))
         if self.room.sky is not None:
             sky = mi.Bitmap(self.room.sky.astype(np.float32))
             shapes["sky"] = {"type": "envmap", "bitmap": sky}
@@ -124,7 +112,7 @@ class Tracer:
     def _hits(self, meshes: list[Mesh], size: tuple[int, int]) -> list[Array]:
         """Depth (infinite for a miss), face, uv and normal of each pixel's first hit."""
         # One joined shape, because the cost of this integrator grows with the number of shapes.
-        shapes = {"all": _shape(join(meshes), {"type": "diffuse"})}
+        shapes = {"all": shape_of(join(meshes), bsdf={"type": "diffuse"})}
         wanted = {"type": "aov", "aovs": "t:depth,p:position,f:prim_index,uv:uv,n:sh_normal"}
         hit, position, face, uv, normal = np.split(
             self._render(shapes, wanted, 1, size), [1, 4, 5, 7], axis=-1

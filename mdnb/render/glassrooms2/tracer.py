@@ -10,6 +10,7 @@ from mdnb.core.arrays import Array
 from mdnb.core.errors import MdnbError, require
 from mdnb.render.geometry import Mesh, join
 from mdnb.render.materials import Material
+from mdnb.render.shapes import emitter, shape_of
 
 mi = require("mitsuba", extra="render")
 dr = require("drjit", extra="render")
@@ -83,22 +84,6 @@ def _register_atlas() -> None:
     mi.register_texture("atlas", Atlas)
 
 
-def _shape(mesh: Mesh, **parts: Any) -> Any:
-    properties = mi.Properties()
-    for name, part in parts.items():
-        properties[name] = mi.load_dict(part)
-    shape = mi.Mesh("mesh", len(mesh.positions), len(mesh.faces), properties, True, True)
-    buffers = mi.traverse(shape)
-    buffers["vertex_positions"] = mesh.positions.astype(np.float32).ravel()
-    buffers["faces"] = mesh.faces.astype(np.uint32).ravel()
-    buffers["vertex_texcoords"] = mesh.uv.astype(np.float32).ravel()
-    buffers.update()
-    # Set apart, because new positions make Mitsuba recompute the normals.
-    buffers["vertex_normals"] = mesh.normals.astype(np.float32).ravel()
-    buffers.update()
-    return shape
-
-
 def _vectors(values: Array) -> Any:
     return mi.Vector3f(*(mi.Float(np.ascontiguousarray(axis, np.float32)) for axis in values.T))
 
@@ -116,7 +101,7 @@ class Surfaces:
 
     @classmethod
     def of(cls, meshes: Sequence[Mesh]) -> "Surfaces":
-        return cls([_shape(join(meshes))])
+        return cls([shape_of(join(meshes))])
 
     def _intersect(self, rays: Rays) -> Any:
         return self._scene.ray_intersect(mi.Ray3f(*map(_vectors, rays)))
@@ -146,13 +131,11 @@ class World(Surfaces):
         }
         bsdf = {"type": "twosided", "side": {"type": "principled", "base_color": atlas, **finish}}
         scaled = [Mesh(m.positions, m.normals, m.uv / of.metres, m.faces) for of, m in lit.items()]
-        solids = _shape(join(scaled), bsdf=bsdf)
+        solids = shape_of(join(scaled), bsdf=bsdf)
         solids.add_attribute("face_roughness", 1, np.array([m.roughness for m in lit])[owner])
         solids.add_attribute("face_metallic", 1, np.array([1.0 * m.metal for m in lit])[owner])
         lights = [
-            _shape(mesh, emitter={"type": "area", "radiance": {"type": "rgb", "value": [*of.glow]}})
-            for of, mesh in joined.items()
-            if of.glow
+            shape_of(mesh, emitter=emitter(of.glow)) for of, mesh in joined.items() if of.glow
         ]
         if sky is not None:
             lights.append({"type": "envmap", "bitmap": mi.Bitmap(sky.astype(np.float32))})
