@@ -19,6 +19,8 @@ parts:
       - {file: notebooks/photographs, title: On real photographs}
       - {file: notebooks/controls, title: Controls}
       - {file: notebooks/twins, title: The twin test}
+      - {file: notebooks/realism, title: Renders against photographs}
+      - {file: notebooks/kinds, title: Kinds of glass}
       - {file: notebooks/layers, title: Dense layer scores}
       - {file: notebooks/label-free, title: Layers without labels}
       - {file: notebooks/scoreboard, title: The scoreboard}

@@ -13,8 +13,8 @@ MODEL = (
     "NAME=M names it and M#nearer gives its direction"
 )
 DATASET = (
-    "glassrooms, md3k, da2k, nyu, kitti, eth3d, middlebury or layereddepth; KIND:PATH for a "
-    "local copy of one, or of gdd-pairs or cleargrasp; "
+    "glassrooms, glassrooms2, md3k, da2k, nyu, kitti, eth3d, middlebury or layereddepth; "
+    "KIND:PATH for a local copy of one, or of gdd-pairs or cleargrasp; "
     "or a folder or zip with images and any of annotations.json, masks, layers and twins"
 )
 

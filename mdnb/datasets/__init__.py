@@ -16,7 +16,7 @@ from mdnb.datasets.dense import SCALABLE, read_dense, read_frames, read_middlebu
 from mdnb.datasets.download import Download, Shards
 from mdnb.datasets.folders import read_folder, read_ordinal, read_sweeps, read_twins
 from mdnb.datasets.gdd import read_gdd
-from mdnb.datasets.glassrooms2 import read_cues, read_scenes, read_traps
+from mdnb.datasets.glassrooms2 import read_cues, read_layered, read_traps
 from mdnb.datasets.layereddepth import read_layereddepth
 from mdnb.datasets.sample import Dataset
 from mdnb.io.archives import unpacked
@@ -44,7 +44,8 @@ DATASETS = {
     "glassrooms-twins": Source(read_twins, bundled("data/glassrooms")),
     "glassrooms-cues": Source(read_sweeps, bundled("data/glassrooms-cues")),
     "glassrooms-walk": Source(read_frames, bundled("data/glassrooms-walk")),
-    "glassrooms2": Source(read_scenes, bundled("data/glassrooms2")),
+    "glassrooms2": Source(read_ordinal, bundled("data/glassrooms2")),
+    "glassrooms2-tuples": Source(read_layered, bundled("data/glassrooms2")),
     "glassrooms2-twins": Source(read_twins, bundled("data/glassrooms2")),
     "glassrooms2-cues": Source(read_cues, bundled("data/glassrooms2")),
     "glassrooms2-traps": Source(read_traps, bundled("data/glassrooms2")),

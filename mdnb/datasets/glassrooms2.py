@@ -1,8 +1,9 @@
-"""GlassRooms 2: its scenes with their tuples, its cue sweep, and its traps."""
+"""GlassRooms 2: its scenes with many layers, its cue sweep, and its traps."""
 
 from dataclasses import replace
 from pathlib import Path
 
+from mdnb.core.errors import MdnbError
 from mdnb.datasets.folders import read_ordinal
 from mdnb.datasets.sample import Dataset, Sample, stratified
 from mdnb.datasets.truth import MILLIMETRES, DepthFile
@@ -12,16 +13,15 @@ from mdnb.io.fingerprints import Fingerprints
 CUES = ("reflection", "tint", "frame", "marks")
 
 
-def _with_tuples(sample: Sample) -> Sample:
-    file = sample.image.parents[1] / f"tuples/{sample.name}.json"
-    if not file.exists():
-        return sample
-    return replace(sample, tuples=parse_tuples(file.read_bytes(), sample.size)[0])
-
-
-def read_scenes(name: str, path: Path) -> Dataset:
-    scenes = read_ordinal(name, path)
-    return replace(scenes, samples=tuple(map(_with_tuples, scenes.samples)))
+def read_layered(name: str, path: Path) -> Dataset:
+    """The scenes that have more than two layers, with their tuples."""
+    scenes, layered = read_ordinal(name, path), []
+    for scene in scenes.samples:
+        if (file := scene.image.parents[1] / f"tuples/{scene.name}.json").exists():
+            layered.append(replace(scene, tuples=parse_tuples(file.read_bytes(), scene.size)[0]))
+    if not layered:
+        raise MdnbError(f"No scene in {path} has tuples.")
+    return replace(scenes, samples=tuple(layered))
 
 
 def read_cues(name: str, path: Path) -> Dataset:

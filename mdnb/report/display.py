@@ -20,7 +20,9 @@ TITLES |= {
     "middlebury": "Middlebury",
 }
 TITLES |= {"glassrooms-cues": "GlassRooms cue sweep", "glassrooms-walk": "the GlassRooms walk"}
-TITLES |= {"gdd-pairs": "GDD (model-labelled pairs)", "cleargrasp": "ClearGrasp"}
+TITLES |= {"glassrooms2": "GlassRooms 2", "glassrooms2-twins": "GlassRooms 2 twins"}
+TITLES |= {"glassrooms2-cues": "GlassRooms 2 cue sweep", "glassrooms2-traps": "GlassRooms 2 traps"}
+TITLES |= {"gdd": "GDD", "gdd-pairs": "GDD (model-labelled pairs)", "cleargrasp": "ClearGrasp"}
 TITLES |= {"kitti-sample": "a KITTI sample", "nyu-sample": "an NYUv2 sample"}
 TITLES |= {"cleargrasp-sample": "a ClearGrasp sample", "real-panes": "real panes"}
 WORDS = {"glass_score": "Glass score", "due_to_glass": "Due to the glass", "detail": "Detail"}
