@@ -22,6 +22,7 @@ TITLES |= {
 TITLES |= {"glassrooms-cues": "GlassRooms cue sweep", "glassrooms-walk": "the GlassRooms walk"}
 TITLES |= {"glassrooms2": "GlassRooms 2", "glassrooms2-twins": "GlassRooms 2 twins"}
 TITLES |= {"glassrooms2-cues": "GlassRooms 2 cue sweep", "glassrooms2-traps": "GlassRooms 2 traps"}
+TITLES |= {"glassrooms2-tuples": "GlassRooms 2 tuples"}
 TITLES |= {"gdd": "GDD", "gdd-pairs": "GDD (model-labelled pairs)", "cleargrasp": "ClearGrasp"}
 TITLES |= {"kitti-sample": "a KITTI sample", "nyu-sample": "an NYUv2 sample"}
 TITLES |= {"cleargrasp-sample": "a ClearGrasp sample", "real-panes": "real panes"}

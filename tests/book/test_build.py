@@ -182,10 +182,11 @@ def test_committed_notebooks_were_executed_and_are_clean(path):
 def test_each_cell_of_the_readme_is_the_score_that_its_row_and_column_name():
     lines = [line for line in (ROOT / "README.md").read_text().splitlines() if line.startswith("|")]
     header, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
-    rooms = mdnb.evaluate(["dpt", "zoedepth"])
+    study = nb.Study({"models": ["dpt", "zoedepth"]})
     tables = {
         "Photographs": nb.stored("gdd-pairs").table,
-        "Rendered": rooms,
+        "GlassRooms 2": study.measure(nb.Need(dataset="glassrooms2", twins=False)).table,
+        "GlassRooms": study.measure().table,
         "The paper": nb.published(),
     }
     columns = {
@@ -194,7 +195,7 @@ def test_each_cell_of_the_readme_is_the_score_that_its_row_and_column_name():
         "ML-SRA": ("ml_sra", "lvp", "overall"),
     }
     scored = [dict(zip(header, cells, strict=True)) for cells in rows if cells[0] in tables]
-    assert len(scored) == 6
+    assert len(scored) == 8
     for cells in scored:
         table = tables[cells["Data"]]
         table = table[table["model"] == cells["Model"].lower()]
