@@ -10,12 +10,13 @@ from mdnb import legacy
 from mdnb.core.errors import MdnbError, MdnbWarning
 
 if TYPE_CHECKING:
-    from mdnb.api import evaluate, probe
+    from mdnb.api import evaluate, layers, probe
     from mdnb.models import model
     from mdnb.report.paper import published
 
-__all__ = ["MdnbError", "MdnbWarning", "evaluate", "model", "probe", "published"]
-_HOMES = {"evaluate": "api", "model": "models", "probe": "api", "published": "report.paper"}
+__all__ = ["MdnbError", "MdnbWarning", "evaluate", "layers", "model", "probe", "published"]
+_HOMES = dict.fromkeys(("evaluate", "layers", "probe"), "api")
+_HOMES |= {"model": "models", "published": "report.paper"}
 
 legacy.install()
 

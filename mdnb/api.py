@@ -1,4 +1,4 @@
-"""`evaluate` and `probe`: from names to results."""
+"""`evaluate`, `probe` and `layers`: from names to results."""
 
 import contextlib
 import os
@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from mdnb.core.arrays import Array
@@ -14,7 +15,7 @@ from mdnb.core.errors import MdnbError, MdnbWarning, warn
 from mdnb.datasets import DatasetSpec, load_dataset
 from mdnb.engine.options import RunOptions
 from mdnb.engine.passes import Engine
-from mdnb.engine.pictures import both_maps
+from mdnb.engine.pictures import both_maps, sitting_of
 from mdnb.engine.run import Run
 from mdnb.io.images import Picture, read_image
 from mdnb.methods.prompts import PromptSpec
@@ -132,6 +133,11 @@ def _table(
     return table
 
 
+def _read(image: Picture) -> tuple[Array, str, Path | None]:
+    file = Path(image) if isinstance(image, str | os.PathLike) else None
+    return read_image(image, upright=True), file.name if file else "the image", file
+
+
 class Depths(NamedTuple):
     """A model's raw float output for the RGB image and for its Laplacian, at the image's size."""
 
@@ -160,7 +166,51 @@ def probe(
         `mdnb.model(model).kind` says whether they are `disparity`, `depth` or `metres`.
     """
     options = RunOptions(resize, precision, device)
-    file = Path(image) if isinstance(image, str | os.PathLike) else None
-    pixels, name = read_image(image, upright=True), file.name if file else "the image"
+    pixels, name, file = _read(image)
     rgb, lvp = both_maps(identify(model, larger=larger), pixels, name, options, file)
     return Depths(rgb.values, lvp.values)
+
+
+class TwoDepths(NamedTuple):
+    """The nearest surface, what is seen through the glass, and where the glass is."""
+
+    front: Array
+    back: Array
+    glass: Array
+
+
+def layers(
+    image: Picture,
+    model: ModelSpec = "dpt",
+    *,
+    mask: Array | None = None,
+    larger: str | None = None,
+    resize: str = "640x480",
+    precision: str = "float32",
+    device: str = "auto",
+) -> TwoDepths:
+    """Both depths of one picture by the method `auto`, in at most two passes of the model.
+
+    Args:
+        image: As for `probe`.
+        model: Anything that `mdnb.model` takes or returns.
+        mask: A boolean array of the upright image's shape, true on glass. With it the glass
+            finder is not run, which makes this the method `paint`.
+
+    Returns:
+        `(front, back, glass)`, at the image's size. `back` is the model's own map. `front` is in
+        the same units, is never farther, and equals it wherever the boolean `glass` is false.
+    """
+    pixels, name, file = _read(image)
+    if mask is not None:
+        mask = np.asarray(mask)
+        if mask.dtype != bool or mask.shape != pixels.shape[:2]:
+            raise MdnbError(
+                f"The mask is {mask.dtype} of shape {mask.shape}; it must be bool of shape "
+                f"{pixels.shape[:2]}."
+            )
+    options = RunOptions(resize, precision, device)
+    sitting = sitting_of(identify(model, larger=larger), pixels, name, options, file)
+    own = sitting.map("rgb").resized(sitting.size)
+    found = sitting.painted_layers(own, mask)
+    return TwoDepths(own.brought_forward(found.glass.values), own.values, found.ambiguous)

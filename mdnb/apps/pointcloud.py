@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mdnb.core.arrays import Array
-from mdnb.methods.labelfree import Layers
+from mdnb.core.prediction import Layers
 
 NEAREST, FARTHEST = 1.0, 10.0
 _GLASS_TINT = np.array([0, 114, 178])

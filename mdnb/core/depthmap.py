@@ -37,6 +37,16 @@ class DepthMap:
         finite = np.isfinite(near)
         return np.where(finite, near, near[finite].min() if finite.any() else 0)
 
+    def brought_forward(self, disparity: Array) -> Array:
+        """Its values, but wherever `disparity` is the nearer, that in the same units."""
+        nearer, values = disparity > self.disparity(), self.values.copy()
+        if self.kind == "disparity":
+            values[nearer] = disparity[nearer]
+        else:
+            depth = 1 / disparity[nearer] if self.kind == "metres" else -disparity[nearer]
+            values[nearer] = np.minimum(depth, values[nearer])
+        return values
+
     def tamed(self) -> "DepthMap":
         """With stray pixels clipped that lie far outside the range of all the others."""
         probe = self.values.ravel()[:: self.values.size // 10_000 + 1]

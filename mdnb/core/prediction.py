@@ -12,3 +12,14 @@ class Prediction:
 
     layers: tuple[DepthMap, ...]
     glass: Array | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Layers:
+    """Two disparity maps of one size and on one scale, and where they differ."""
+
+    glass: DepthMap
+    background: DepthMap
+    ambiguity: Array  # how far apart the layers are; 0 where they agree
+    ambiguous: Array
+    rgb_layer: int

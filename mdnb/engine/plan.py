@@ -105,7 +105,7 @@ class Plan:
     ) -> Wanted:
         if prompt is features.LATENTS:
             return Wanted.of(features.READOUTS)
-        if self.model.adapter == "segmenter":
+        if self.model.masks:
             return Wanted.of({"whole": WHOLE})
         kind = self.model.kind
         if whole:
@@ -136,6 +136,8 @@ class Plan:
         files = saved.files(samples) if saved else [None] * len(samples)
         for sample, file in zip(samples, files, strict=True):
             address = f"{folder}/{fingerprints.digest(sample.image)}"
+            if prompt.variant:
+                address += f"-{prompt.variant}"
             if saved and file:
                 address += f"-{saved.fingerprints.digest(file)}"
             new = Pass(sample, prompt, settings, store, address, file, self.options.force)

@@ -45,20 +45,36 @@ class Run:
         self._tickets: dict[tuple[Model, str, str], Ticket] = {}
         self._known: Known = {}
         self._on_twins: set[tuple[Model, str]] = set()
+        self._own_prompts: dict[tuple[Method, str], Prompt | None] = {}
+        for method in methods:
+            if method.helper and method.helper not in models and any(self._able(method)):
+                self._ask(method.helper, resolve_prompt("rgb"), self._shots(method))
+                if method.own_prompt:  # which cannot be planned before the helper has answered
+                    engine.run_now(method.helper)
         for model in models:
             try:
                 self._ask_for(model)
             except ModelError as error:
                 self.failures[model.name] = f"{model.name}: {error}"
                 engine.drop(model)
-        for method in methods:
-            if method.helper and method.helper not in models:
-                self._ask(method.helper, resolve_prompt("rgb"), dataset.samples)
+
+    def _able(self, method: Method) -> list[Model]:
+        """A folder of maps cannot look at a picture that a method makes."""
+        return [model for model in self.models.values() if not (model.saved and method.own_prompt)]
+
+    def _shots(self, method: Method) -> list[Sample]:
+        return [*self.dataset.samples, *(self.twins.values() if method.on_twins else ())]
 
     def _ask(self, model: Model, prompt: Prompt, samples: Sequence[Sample]) -> None:
         tickets = self.engine.ask(model, prompt, self.dataset, samples, self._known)
         for sample, ticket in zip(samples, tickets, strict=True):
-            self._tickets[model, prompt.name, sample.name] = ticket
+            self._tickets[model, prompt.name + prompt.variant, sample.name] = ticket
+
+    def own_prompt(self, model: Model, method: Method, sample: Sample) -> Prompt | None:
+        """It is the same for every model."""
+        if method.own_prompt and (method, sample.name) not in self._own_prompts:
+            self._own_prompts[method, sample.name] = method.own_prompt(View(self, model, sample))
+        return self._own_prompts.get((method, sample.name))
 
     def _ask_for(self, model: Model) -> None:
         twins = list(self.twins.values())
@@ -67,6 +83,11 @@ class Run:
             if twins and covers(model, twins, [prompt]):
                 self._ask(model, prompt, twins)
                 self._on_twins.add((model, prompt.name))
+        for method in self.methods:
+            if method.own_prompt and model in self._able(method):
+                for sample in self._shots(method):
+                    if own := self.own_prompt(model, method, sample):
+                        self._ask(model, own, [sample])
 
     def finish(self) -> "Run":
         """A model that fails is left out, unless all of them do."""
@@ -92,6 +113,8 @@ class Run:
 
     def outputs(self, model: Model, method: Method) -> set[str]:
         """What a method gives with this model. A native one gives nothing with a single map."""
+        if model not in self._able(method):
+            return set()
         if not method.native:
             return set(method.outputs)
         tickets, found = self._layered(model), set()
@@ -129,10 +152,11 @@ class Run:
         if isinstance(spec, str) and (model, spec, sample.name) in self._tickets:
             return self._tickets[model, spec, sample.name]
         prompt = resolve_prompt(spec)
-        if (model, prompt.name, sample.name) not in self._tickets:
+        key = model, prompt.name + prompt.variant, sample.name
+        if key not in self._tickets:
             self._ask(model, prompt, [sample])
             self.engine.run_now(model)
-        return self._tickets[model, prompt.name, sample.name]
+        return self._tickets[key]
 
 
 class View:

@@ -12,6 +12,7 @@ from mdnb.engine.run import Run, Trial, View, prompts_of
 from mdnb.engine.store import shelf
 from mdnb.io.files import digest
 from mdnb.methods.base import Method
+from mdnb.methods.prompts import PromptSpec
 from mdnb.models.base import Model
 
 # Fewer images get no progress bar, or a chapter's output would depend on the machine's speed.
@@ -45,16 +46,19 @@ class _Record:
         self._run, self._model, self._sample = run, model, sample
         self._stamps: dict[object, str] = {}
 
-    def _pass_stamp(self, prompt: str, twin: bool) -> str:
+    def _pass_stamp(self, prompt: PromptSpec, sample: Sample) -> str:
         """The sketch is in it, so a pass that was run again with another result has another."""
-        if (prompt, twin) not in self._stamps:
-            sample = self._run.twins[self._sample.name] if twin else self._sample
+        if (prompt, sample.name) not in self._stamps:
             ticket = self._run.ticket(self._model, prompt, sample)
             stamp = f"{ticket.source.address} {ticket['sketch']}"
             if ticket.source.layered:
                 stamp += f" {ticket['own sketch']} {ticket['own glass']}"
-            self._stamps[prompt, twin] = stamp
-        return self._stamps[prompt, twin]
+            self._stamps[prompt, sample.name] = stamp
+        return self._stamps[prompt, sample.name]
+
+    def _pass_stamps(self, method: Method, prompts: Sequence[str], sample: Sample) -> list[str]:
+        own = self._run.own_prompt(self._model, method, sample)
+        return [self._pass_stamp(prompt, sample) for prompt in (*prompts, own) if prompt]
 
     def _label_stamp(self, label: str) -> str:
         if label not in self._stamps:
@@ -68,9 +72,9 @@ class _Record:
         if method.version is None or readout.version is None:
             return None
         stamps = [self._label_stamp(label) for label in (*readout.labels, *method.peeks)]
-        stamps += [self._pass_stamp(prompt, twin=False) for prompt in prompts]
+        stamps += self._pass_stamps(method, prompts, self._sample)
         if "twin" in readout.labels:
-            stamps += [self._pass_stamp(prompt, twin=True) for prompt in prompts]
+            stamps += self._pass_stamps(method, prompts, self._run.twins[self._sample.name])
         inputs = f"{method.version} {readout.version} {self._model.kind} {' '.join(stamps)}"
         return f"{method.name} {readout.name} {digest(inputs)}"
 

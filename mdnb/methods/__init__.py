@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from mdnb.core.errors import MdnbError, some, unknown
 from mdnb.datasets.sample import LABELS, Dataset
 from mdnb.io.usercode import names_function
-from mdnb.methods import controls, labelfree, maskfill, native, paired
+from mdnb.methods import controls, givenmasks, labelfree, maskfill, native, painting, paired
 from mdnb.methods.base import Method
 from mdnb.methods.prompts import PROMPTS, PromptSpec
 from mdnb.models.base import Model
+from mdnb.models.finder import finder
 
 MethodSpec = Method | PromptSpec
 
@@ -17,7 +18,9 @@ _REGISTERED = [
     paired.paired_with_rgb("lvp"),
     native.METHOD,
     labelfree.label_free(),
-    maskfill.TRUE_MASKS,
+    maskfill.filling("mask-true", givenmasks.TRUE, version=1),
+    painting.painting("paint", givenmasks.TRUE),
+    painting.painting("auto", givenmasks.found_by(finder(), on_twins=True)),
     *controls.CONTROLS,
     controls.ALL_GLASS,
 ]
@@ -31,6 +34,8 @@ def _methods_of(
         return [spec]
     if not isinstance(spec, str):
         return [paired.paired_with_rgb(spec)]
+    if spec == "paint" and masks:
+        return [painting.painting(spec, givenmasks.given(masks, dataset))]
     if spec in METHODS:
         return [METHODS[spec]]
     if spec == "all":
@@ -45,7 +50,7 @@ def _methods_of(
     if spec == "mask-predicted":
         if not masks:
             raise MdnbError("mask-predicted needs --masks: a folder of masks, or a segmenter.")
-        return [maskfill.predicted_masks(masks, dataset)]
+        return [maskfill.filling(spec, givenmasks.given(masks, dataset))]
     if spec.partition(":")[0] not in PROMPTS and not names_function(spec):
         names = dict.fromkeys([*METHODS, "mask-predicted", *PROMPTS])
         raise unknown("method or prompt", spec, names, ", or file.py:function")

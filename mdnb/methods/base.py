@@ -7,7 +7,7 @@ from typing import Protocol
 from mdnb.core.depthmap import DepthMap
 from mdnb.core.prediction import Prediction
 from mdnb.datasets.sample import Sample
-from mdnb.methods.prompts import PromptSpec
+from mdnb.methods.prompts import Prompt, PromptSpec
 from mdnb.models.base import Model
 
 
@@ -39,6 +39,7 @@ class Method:
         version: Its readouts are stored under this, so change it with the code. With None,
             they are computed each time.
         helper: Another model, whose RGB pass it asks for.
+        own_prompt: From a scene to the one further pass that it needs there, if any.
         on_twins: Whether it can be applied to a twin.
     """
 
@@ -52,3 +53,4 @@ class Method:
     helper: Model | None = None
     on_twins: bool = True
     native: bool = False
+    own_prompt: Callable[[Scene], Prompt | None] | None = None

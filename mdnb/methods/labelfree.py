@@ -7,7 +7,7 @@ import numpy as np
 
 from mdnb.core.arrays import SKETCH_SIDE, Array, fit_within
 from mdnb.core.depthmap import DepthMap
-from mdnb.core.prediction import Prediction
+from mdnb.core.prediction import Layers, Prediction
 from mdnb.methods.base import Method, Scene
 
 # A test holds these figures to the reference results.
@@ -27,17 +27,6 @@ class Settings:
     tolerance: float = 0.001  # residuals below this count as agreement
     threshold: float = 0.05  # a gap above this counts as ambiguous
     bridge: float = 0.2  # the tallest hollow that layer 1 spans, as a share of the image's height
-
-
-@dataclass(frozen=True, eq=False)
-class Layers:
-    """Two disparity maps on one scale, and where they differ."""
-
-    glass: DepthMap
-    background: DepthMap
-    ambiguity: Array  # how far apart the layers are; 0 where they agree
-    ambiguous: Array
-    rgb_layer: int
 
 
 def normalised(prediction: DepthMap) -> Array:

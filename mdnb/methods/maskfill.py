@@ -1,9 +1,5 @@
 """The paper's semantic baseline: fill each glass region with the plane of its surroundings."""
 
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any
-
 import cv2
 import numpy as np
 
@@ -11,15 +7,10 @@ from mdnb.core.arrays import Array, fit_within, resized_mask
 from mdnb.core.depthmap import DepthMap, nearness
 from mdnb.core.planes import plane_through
 from mdnb.core.prediction import Prediction
-from mdnb.datasets.sample import Dataset
-from mdnb.io.masks import read_mask
-from mdnb.io.stems import FilesByStem
 from mdnb.methods.base import Method, Scene
-from mdnb.models import checkpoints
-from mdnb.models.segmenter import segmenter
+from mdnb.methods.givenmasks import Masks
 
 _SIDE, _RING = 640, 6  # pixels
-_PREDICTED = "mask-predicted"
 
 
 class Filled(DepthMap):
@@ -51,31 +42,10 @@ def _fill(disparity: Array, glass: Array) -> Array:
     return filled
 
 
-def filling(name: str, find_mask: Callable[[Scene], Array], **traits: Any) -> Method:
+def filling(name: str, masks: Masks, version: int | None = None) -> Method:
     def predict(scene: Scene) -> Prediction:
-        rgb, mask = scene.map(), resized_mask(find_mask(scene), scene.sample.size)
+        rgb, mask = scene.map(), resized_mask(masks.find(scene), scene.sample.size)
         return Prediction((Filled(rgb, mask), rgb), mask)
 
-    return Method(name, predict, outputs=("front", "back", "glass"), **traits)
-
-
-TRUE_MASKS = filling("mask-true", lambda scene: scene.sample.glass(), peeks=("mask",), version=1)
-
-
-def predicted_masks(spec: str, dataset: Dataset) -> Method:
-    """`spec` is a folder of masks named by image stem, a checkpoint folder, or a hub id."""
-    folder = Path(spec).expanduser()
-    if not folder.is_dir() or checkpoints.is_checkpoint(folder):
-        model = segmenter(spec)
-        return filling(
-            _PREDICTED,
-            lambda scene: scene.map(model=model).values > 0.5,
-            helper=model,
-            on_twins=False,
-        )
-
-    found = FilesByStem(folder, "masks").files(dataset.samples)
-    files = {sample.name: file for sample, file in zip(dataset.samples, found, strict=True)}
-    return filling(
-        _PREDICTED, lambda scene: read_mask(files[scene.sample.name], None), on_twins=False
-    )
+    outputs = "front", "back", "glass"
+    return Method(name, predict, outputs=outputs, version=version, **masks.traits)

@@ -97,11 +97,15 @@ PROMPTS: dict[str, Callable[..., Array]] = {
 
 @dataclass(frozen=True, eq=False)
 class Prompt:
-    """`identity` keys stored results; it is None for a callable, whose changes cannot be seen."""
+    """`identity` keys stored results; it is None for a callable, whose changes cannot be seen.
+
+    One that was made for a single picture has a `variant`, which stands for what else it reads.
+    """
 
     name: str
     identity: dict[str, Any] | None
     function: Callable[[Array], Array]
+    variant: str = ""
 
     def __call__(self, image: Array) -> Array:
         try:

@@ -41,6 +41,7 @@ class Model:
     adapter: str = ""
     arguments: dict[str, Any] = field(default_factory=dict, repr=False)
     batches: bool = False
+    masks: bool = False  # its map is a glass mask, and not depth
     saved: "SavedMaps | None" = field(default=None, repr=False)
     # What mdnb 1.0 stored an unnamed callable's results under, before it told callables apart.
     former_identity: dict[str, Any] | None = field(default=None, repr=False)

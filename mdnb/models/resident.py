@@ -1,4 +1,4 @@
-"""The one model that a process keeps in memory."""
+"""The one depth model that a process keeps in memory, and the one that finds its masks."""
 
 import contextlib
 import gc
@@ -14,7 +14,8 @@ from mdnb.core.layered import read_output
 from mdnb.models.base import Model, Predictor, Runtime
 
 _lock = threading.RLock()
-_resident: dict[str, Any] = {}
+_depth: dict[str, Any] = {}
+_masks: dict[str, Any] = {}
 
 
 def _reason(error: BaseException) -> str:
@@ -29,27 +30,36 @@ def _free_device_memory() -> None:
         torch.cuda.empty_cache()
 
 
+def _slot(model: Model) -> dict[str, Any]:
+    return _masks if model.masks else _depth
+
+
+def _empty(slot: dict[str, Any]) -> None:
+    # A user's callable lives on in their program, so there is nothing of it to collect.
+    was_loaded = slot.get("loaded")
+    slot.clear()
+    if was_loaded:
+        _free_device_memory()
+
+
 def release() -> None:
     with _lock:
-        # A user's callable lives on in their program, so there is nothing of it to collect.
-        was_loaded = _resident.get("loaded")
-        _resident.clear()
-        if was_loaded:
-            _free_device_memory()
+        _empty(_depth)
+        _empty(_masks)
 
 
 def predictor(model: Model, runtime: Runtime) -> Predictor:
     # A callable is cheap to wrap, and two callables may share a name and a version.
-    key = model.identity, runtime, model.arguments
+    key, slot = (model.identity, runtime, model.arguments), _slot(model)
     with _lock, contextlib.redirect_stdout(sys.stderr):  # what a model prints is no result
-        if _resident.get("key") != key:
-            release()
+        if slot.get("key") != key:
+            _empty(slot)
             try:
-                _resident.update(predictor=model.load(runtime), key=key, fits=sys.maxsize)
-                _resident["loaded"] = not callable(model.arguments.get("function"))
+                slot.update(predictor=model.load(runtime), key=key, fits=sys.maxsize)
+                slot["loaded"] = not callable(model.arguments.get("function"))
             except Exception as error:
                 raise ModelError(f"{model.name} cannot be loaded: {_reason(error)}.") from error
-        loaded: Predictor = _resident["predictor"]
+        loaded: Predictor = slot["predictor"]
         return loaded
 
 
@@ -67,9 +77,9 @@ def predict(
     maps: list[DepthMap] = []
     checked = partial(checked_map, kind=model.kind, shown=images[0].shape[:2])
     with _lock, contextlib.redirect_stdout(sys.stderr):
-        run = predictor(model, runtime)
+        run, slot = predictor(model, runtime), _slot(model)
         while len(maps) < len(images):
-            window = slice(len(maps), len(maps) + _resident["fits"])
+            window = slice(len(maps), len(maps) + slot["fits"])
             batch, failing = images[window], some(names[window])
             try:
                 for output, name in zip(run(batch), names[window], strict=True):
@@ -82,7 +92,7 @@ def predict(
                         f"{model.name} failed on {failing}: {_reason(error)}."
                     ) from error
             # Outside the handler, whose traceback would hold on to the failed batch's tensors.
-            _resident["fits"] = len(batch) // 2
+            slot["fits"] = len(batch) // 2
             _free_device_memory()
     return maps
 

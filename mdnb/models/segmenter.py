@@ -28,7 +28,8 @@ def segmenter(spec: str) -> Model:
     if not (ids := glass_ids(config.get("id2label", {}))):
         raise MdnbError(f"{spec} has none of the classes {', '.join(GLASS_CLASSES)}.")
     identity |= {"classes": ids}
-    return Model("the segmenter", "disparity", identity, "segmenter", {**source, "ids": ids})
+    arguments = {**source, "ids": ids}
+    return Model("the segmenter", "disparity", identity, "segmenter", arguments, masks=True)
 
 
 def load(runtime: Runtime, source: str, revision: str, ids: list[int]) -> Predictor:

@@ -19,19 +19,14 @@ _NEVER_REACHED = "neck.fusion_stage.layers.0.residual_layer1."
 _SMALL_SIDE, _THIN = 32, 16  # pixels, and a ratio of sides, past which processors are known to fail
 
 
-def load_pretrained(auto_class: Any, source: str, revision: str, trusted: bool) -> tuple[Any, Any]:
-    """A processor and its float32 network, with no layer left at random weights."""
+def _pretrained(auto_class: Any, source: str, revision: str, trusted: bool, **more: Any) -> Any:
     options = {**pretrained_arguments(source, revision), "trust_remote_code": trusted}
     logging = transformers.utils.logging
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
-        network, report = auto_class.from_pretrained(
-            source, dtype=torch.float32, output_loading_info=True, **options
-        )
-        auto_processor = transformers.AutoImageProcessor
-        processor = auto_processor.from_pretrained(source, backend="torchvision", **options)
+        return auto_class.from_pretrained(source, **more, **options)
     except ValueError as error:
         if "trust_remote_code" in str(error):
             raise MdnbError(
@@ -40,9 +35,23 @@ def load_pretrained(auto_class: Any, source: str, revision: str, trusted: bool) 
         raise
     finally:
         logging.set_verbosity(verbosity)
+
+
+def load_network(auto_class: Any, source: str, revision: str, trusted: bool) -> Any:
+    """In float32, with no layer left at random weights."""
+    network, report = _pretrained(
+        auto_class, source, revision, trusted, dtype=torch.float32, output_loading_info=True
+    )
     if missing := sorted(key for key in report["missing_keys"] if _NEVER_REACHED not in key):
         raise MdnbError(f"its checkpoint lacks weights for {some(missing, 3)}")
-    return processor, network.eval()
+    return network.eval()
+
+
+def load_pretrained(auto_class: Any, source: str, revision: str, trusted: bool) -> tuple[Any, Any]:
+    """A processor and its network."""
+    network = load_network(auto_class, source, revision, trusted)
+    auto_processor = transformers.AutoImageProcessor
+    return _pretrained(auto_processor, source, revision, trusted, backend="torchvision"), network
 
 
 class TransformersPredictor:
@@ -59,8 +68,8 @@ class TransformersPredictor:
             # A foreign architecture may rely on its tensors' layout.
             if self.network.config.model_type in (*BATCHABLE, "zoedepth"):
                 self.network.to(memory_format=torch.channels_last)
-            if runtime.precision == "float32" and tuning.onednn_beats_mkl():
-                tuning.pack_linear_layers(self.network)
+            if runtime.precision == "float32":
+                tuning.speed_up_linear_layers(self.network)
 
     def forward(self, images: list[Array], **options: bool) -> Any:
         # Bytes go to the device, and are resized and normalised there.

@@ -43,6 +43,11 @@ def pack_linear_layers(network: Any) -> None:
             layer.forward = functools.partial(_packed_forward, weight, layer.bias)
 
 
+def speed_up_linear_layers(network: Any) -> None:
+    if onednn_beats_mkl():
+        pack_linear_layers(network)
+
+
 def remember_position_bias(network: Any) -> None:
     """BEiT, ZoeDepth's backbone, rebuilds in every layer a table that depends on the size alone."""
     for module in network.modules():

@@ -103,7 +103,7 @@ def verdict(results: Results, model: str, method: str) -> str:
     evidence = f"its ML-SRA {ahead}"
     if method in METHODS and (peeks := METHODS[method].peeks):
         read = " and ".join(LABELS[label] for label in peeks)
-        return f"It reads the true {read}, so it is no test of seeing glass: {evidence}."
+        return f"It is given {read}, so it is no test of seeing glass: {evidence}."
     twins = lead(results, model, method, "due_to_glass")
     if not twins:
         return f"{_ANSWERS['no twins' if ahead.clear else 'neither']}: {evidence}."

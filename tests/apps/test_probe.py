@@ -11,7 +11,7 @@ from mdnb import MdnbError, MdnbWarning
 from mdnb.apps.pointcloud import point_cloud
 from mdnb.apps.video import SteadyColours, write_video
 from mdnb.core.depthmap import DepthMap
-from mdnb.methods.labelfree import Layers
+from mdnb.core.prediction import Layers
 
 
 def test_a_folder_is_finished_before_a_bad_picture_is_reported(cli, brightness, tmp_path):

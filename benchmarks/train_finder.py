@@ -1,0 +1,105 @@
+"""Train the glass finder's head, on renders alone, and write it to `data/finder`.
+
+mdnb data render --part train --scenes SCENES --width 448 --out renders
+python benchmarks/train_finder.py renders
+"""
+
+import json
+import sys
+from datetime import date
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from safetensors.torch import save_file
+from torch.nn.functional import avg_pool2d
+from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+from tqdm import tqdm
+
+from mdnb.datasets import load_dataset
+from mdnb.engine.store import software
+from mdnb.io.images import read_image
+from mdnb.io.masks import read_mask
+from mdnb.models.base import Runtime
+from mdnb.models.finder import HEAD
+from mdnb.models.findernet import CELLS, GRID, Backbone, new_head
+
+SEED, VIEWS, EPOCHS, BATCH = 0, 2, 12, 8
+
+
+def varied(pictures, mask, rng):
+    """The same crop, mirroring and tone for each picture. Returns them with the mask's cells."""
+    height, width = mask.shape
+    rows, columns = (np.array([height, width]) * rng.uniform(0.7, 1, 2)).astype(int)
+    top, left = rng.integers(height - rows + 1), rng.integers(width - columns + 1)
+    window, way = np.s_[top : top + rows, left : left + columns], rng.choice([-1, 1])
+    gamma, gains = rng.uniform(0.75, 1.35), rng.uniform(0.9, 1.1, 3)
+    toned = [255 * gains * (picture[window][:, ::way] / 255) ** gamma for picture in pictures]
+    cells = tuple(CELLS * side for side in GRID)
+    shares = cv2.resize(np.float32(mask[window][:, ::way]), cells, interpolation=cv2.INTER_AREA)
+    return [np.uint8(each.clip(0, 255)) for each in toned], torch.tensor(shares)[None]
+
+
+def lessons(folder, name, backbone, view):
+    """One view of a scene and of its twin, or of a trap: features, the opening, and the answer."""
+    rng = np.random.default_rng([SEED, view, *name.encode()])
+    if (trap := folder / f"traps/images/{name}.jpg").exists():
+        files, opening = {trap: False}, folder / f"traps/lures/{name}.png"
+    else:
+        files = {folder / f"images/{name}.jpg": True, folder / f"twins/{name}-twin.jpg": False}
+        opening = folder / f"masks/{name}.png"
+    pictures, shares = varied(map(read_image, files), read_mask(opening, None), rng)
+    return [
+        (backbone(picture).cpu().half(), shares, torch.tensor(float(is_glass)))
+        for picture, is_glass in zip(pictures, files.values(), strict=True)
+    ]
+
+
+def loss_of(head, features, opening, is_glass):
+    """`where` learns from scenes with glass only, and `evidence` inside the opening only."""
+    features, has_glass = features.float(), is_glass > 0
+    inside = avg_pool2d(opening, CELLS)
+    evidence, answer = head["evidence"](features), is_glass[:, None, None, None].expand_as(inside)
+    loss = cross_entropy(evidence, answer, inside, reduction="sum") / inside.sum()
+    if has_glass.any():
+        loss += cross_entropy(head["where"](features[has_glass]), opening[has_glass])
+    return loss
+
+
+def train(examples):
+    torch.manual_seed(SEED)
+    head, batches = new_head(), torch.utils.data.DataLoader(examples, BATCH, shuffle=True)
+    optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.05)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, EPOCHS * len(batches))
+    for _ in tqdm(range(EPOCHS), "Training", unit="epoch"):
+        for batch in batches:
+            optimiser.zero_grad()
+            loss_of(head, *batch).backward()
+            optimiser.step()
+            schedule.step()
+    return head.eval()
+
+
+def save(head, folder, names):
+    HEAD.parent.mkdir(exist_ok=True)
+    save_file(head.state_dict(), HEAD)
+    about = {"format": 1, "date": str(date.today()), "seed": SEED, "scenes and traps": len(names)}
+    about |= {"renders": json.loads((folder / "render.json").read_bytes()), "software": software()}
+    HEAD.with_name("about.json").write_text(json.dumps(about, indent=1) + "\n")
+
+
+def main(folder):
+    if json.loads((folder / "render.json").read_bytes())["recipe"]["part"] != "train":
+        sys.exit(f"{folder} is not the training split.")
+    parts = (load_dataset(f"{kind}:{folder}") for kind in ("glassrooms2", "glassrooms2-traps"))
+    names = sorted(sample.name for part in parts for sample in part.samples)
+    backbone, examples = Backbone(Runtime()), []
+    for name in tqdm(names, "Features", unit="scene"):
+        for view in range(VIEWS):
+            examples += lessons(folder, name, backbone, view)
+    save(train(examples), folder, names)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
