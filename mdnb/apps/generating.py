@@ -10,18 +10,22 @@ from mdnb.apps.controlnet import WithheldImageError, condition
 from mdnb.core.arrays import Array
 from mdnb.core.errors import some, warn
 from mdnb.engine.options import RunOptions
-from mdnb.engine.pictures import Photo, own_maps
+from mdnb.engine.pictures import Photo, Sitting
 from mdnb.io.files import drafted
 from mdnb.models.base import Model
 
 
-def conditions_of(path: Path, model: Model, options: RunOptions, side: int) -> dict[str, Array]:
+def conditions_of(
+    path: Path, model: Model, options: RunOptions, side: int, method: str = "lvp"
+) -> dict[str, Array]:
+    """The model's own map, and the second one of `lvp` or `auto`."""
     photo = Photo.read(path, options.resize, 4 * side)
-    maps = own_maps(model, photo.shown, photo.size, path.name, options, path)
-    return {
-        prompt: condition(found.resized(photo.preview.shape[1::-1]), photo.size, side)
-        for prompt, found in zip(("rgb", "lvp"), maps, strict=True)
-    }
+    sitting = Sitting(model, photo.shown, photo.size, path.name, options, path)
+    size = photo.preview.shape[1::-1]
+    rgb = sitting.map("rgb").resized(size)
+    second = sitting.painted_layers(rgb).glass if method == "auto" else sitting.map(method)
+    maps = {"rgb": rgb, method: second.resized(size)}
+    return {name: condition(found, photo.size, side) for name, found in maps.items()}
 
 
 def write_generated(
@@ -43,7 +47,7 @@ def write_generated(
                     warn(f"{name} is not written. {error}")
         for name, pixels in made.items():
             Image.fromarray(pixels).save(draft / name)
-    generated = re.compile(rf"{re.escape(stem.name)}-(rgb|lvp)-text\d+\.png")
+    generated = re.compile(rf"{re.escape(stem.name)}-(rgb|lvp|auto)-text\d+\.png")
     names = sorted(file.name for file in stem.parent.iterdir() if generated.fullmatch(file.name))
     if older := [name for name in names if name not in made]:
         warn(f"{some(older)}: kept from an earlier run, whose conditions may have differed.")

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -11,22 +11,25 @@ from tqdm import tqdm
 
 from mdnb.apps.panels import side_by_side
 from mdnb.apps.pointcloud import point_cloud
-from mdnb.core.arrays import Array
+from mdnb.core.arrays import Array, resized_mask
 from mdnb.core.depthmap import DepthMap
 from mdnb.core.errors import MdnbError, ModelError, some, warn
+from mdnb.core.prediction import Layers
 from mdnb.datasets.sample import unique_names
 from mdnb.engine.options import RunOptions
-from mdnb.engine.pictures import Photo, features_of, own_maps
+from mdnb.engine.pictures import Photo, Sitting, features_of
 from mdnb.engine.store import software
 from mdnb.io import images
 from mdnb.io.files import drafted, passed_over, visible_files, write_atomically
-from mdnb.methods.labelfree import Layers, sort_layers
+from mdnb.io.masks import read_mask
+from mdnb.methods.labelfree import sort_layers
 from mdnb.models.base import Model
 from mdnb.report.colours import coloured, display_range, unit
 
 _FORMAT, _MARK = 1, "probe.json"
 _ARRAYS = ("rgb.npy", "lvp.npy", "layer1.npy", "layer2.npy", "ambiguity.npy")
-_FILES = (_MARK, *_ARRAYS, "side-by-side.png", "latents.png", "layers.ply")
+_GLASS = "glass.png"
+_FILES = (_MARK, *_ARRAYS, _GLASS, "side-by-side.png", "latents.png", "layers.ply")
 # Layers take about 100 bytes a pixel to work out, and no network's map is finer than this.
 _WORKING_SIDE = 2560
 
@@ -35,6 +38,8 @@ _WORKING_SIDE = 2560
 class Extras:
     fov: float | None = None  # of the camera that a point cloud assumes; None for no cloud
     latents: bool = False
+    method: str = "label-free"
+    masks: dict[Path, Path] = field(default_factory=dict)  # by picture, for `paint`
 
 
 def _is_output(file: Path) -> bool:
@@ -67,11 +72,14 @@ def _check_destination(folder: Path, picture: Path) -> None:
             raise MdnbError(f"mdnb probe did not write {some(present)}. Choose another --out.")
         return
     try:
-        known = json.loads((folder / _MARK).read_bytes())["format"] == _FORMAT
+        about = json.loads((folder / _MARK).read_bytes())
+        known = about["format"] == _FORMAT
     except (ValueError, KeyError, TypeError):
         known = False
     if not known:
         raise MdnbError(f"{folder / _MARK} is damaged or from a newer mdnb. Choose another --out.")
+    if "method" not in about and folder / _GLASS in present:  # mdnb 1.0 wrote neither
+        raise MdnbError(f"mdnb probe did not write {folder / _GLASS}. Choose another --out.")
 
 
 def _save_map(path: Path, found: DepthMap, size: tuple[int, int]) -> None:
@@ -79,15 +87,15 @@ def _save_map(path: Path, found: DepthMap, size: tuple[int, int]) -> None:
     np.save(path, DepthMap(found.values.astype(np.float32), found.kind).resized(size).values)
 
 
-def _sheet(image: Array, rgb: DepthMap, lvp: DepthMap, layers: Layers) -> Array:
+def _sheet(image: Array, rgb: DepthMap, lvp: DepthMap, layers: Layers, method: str) -> Array:
     shared = display_range(np.stack([layers.glass.values, layers.background.values]))
     panels = {
         "Image": image,
         "Depth from RGB": coloured(unit(rgb.disparity())),
         "Depth from LVP": coloured(unit(lvp.disparity())),
-        "Ambiguous (a guess)": np.where(layers.ambiguous[..., None], image, image // 5),
-        "Layer 1 (a guess)": coloured(unit(layers.glass.values, shared)),
-        "Layer 2 (a guess)": coloured(unit(layers.background.values, shared)),
+        f"Glass ({method})": np.where(layers.ambiguous[..., None], image, image // 5),
+        f"Layer 1, the glass ({method})": coloured(unit(layers.glass.values, shared)),
+        f"Layer 2, behind it ({method})": coloured(unit(layers.background.values, shared)),
     }
     return side_by_side(panels)
 
@@ -96,12 +104,17 @@ def _probe_picture(
     folder: Path, path: Path, model: Model, options: RunOptions, extras: Extras
 ) -> None:
     photo = Photo.read(path, options.resize, _WORKING_SIDE)
-    maps = own_maps(model, photo.shown, photo.size, path.name, options, path)
+    mask = read_mask(extras.masks[path], photo.size) if extras.masks else None
+    sitting = Sitting(model, photo.shown, photo.size, path.name, options, path)
+    maps = [sitting.map(prompt) for prompt in ("rgb", "lvp")]
     rgb, lvp = (each.resized(photo.preview.shape[1::-1]) for each in maps)
-    layers = sort_layers(rgb, lvp)
+    if extras.method == "label-free":
+        layers = sort_layers(rgb, lvp)
+    else:
+        layers = sitting.painted_layers(rgb, mask)
     about = {"format": _FORMAT, "image": path.name, "model": model.identity, "kind": model.kind}
     about |= {"larger": rgb.larger, "resize": options.resize, "precision": options.precision}
-    about |= {"rgb_layer": layers.rgb_layer, "software": software()}
+    about |= {"method": extras.method, "rgb_layer": layers.rgb_layer, "software": software()}
     features = features_of(model, photo.shown, options) if extras.latents else {}
     if features:
         about["cka"] = features.pop("cka")
@@ -110,14 +123,17 @@ def _probe_picture(
         (draft / _MARK).write_text(json.dumps(about, indent=1))
         for name, each in zip(_ARRAYS, arrays, strict=True):
             _save_map(draft / name, each, photo.size)
-        Image.fromarray(_sheet(photo.preview, rgb, lvp, layers)).save(draft / "side-by-side.png")
+        Image.fromarray(resized_mask(layers.ambiguous, photo.size)).save(draft / _GLASS)
+        sheet = _sheet(photo.preview, rgb, lvp, layers, extras.method)
+        Image.fromarray(sheet).save(draft / "side-by-side.png")
         if features:
             sheet = side_by_side(features, across=2, depth_bar=False)
             Image.fromarray(sheet).save(draft / "latents.png")
         if extras.fov:
             (draft / "layers.ply").write_bytes(point_cloud(photo.preview, layers, extras.fov))
         # Should the process die among the renames, the folder is still known as ours, and says so.
-        write_atomically(folder / _MARK, json.dumps({"format": _FORMAT, "whole": False}).encode())
+        unfinished = {"format": _FORMAT, "method": extras.method, "whole": False}
+        write_atomically(folder / _MARK, json.dumps(unfinished).encode())
         for name in _FILES[1:]:
             (folder / name).unlink(missing_ok=True)
 
@@ -128,10 +144,8 @@ def probe_pictures(
     """A picture that cannot be read is reported after the others are done."""
     for name, path in pictures.items():
         _check_destination(out / name, path)
-    print(
-        f"{model.name}: {(4 if extras.latents else 2) * len(pictures):,} passes to run",
-        file=sys.stderr,
-    )
+    each = (2 if extras.method == "label-free" else 3) + (2 if extras.latents else 0)
+    print(f"{model.name}: at most {each * len(pictures):,} passes to run", file=sys.stderr)
     problems = []
     for name, path in tqdm(pictures.items(), model.name, unit="image"):
         try:

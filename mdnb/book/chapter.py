@@ -13,7 +13,7 @@ from IPython.core.getipython import get_ipython
 
 from mdnb.book.parameters import check_injected
 from mdnb.core.depthmap import DepthMap
-from mdnb.core.errors import MdnbError, MdnbWarning, ModelError, unknown
+from mdnb.core.errors import MdnbError, MdnbWarning, ModelError, unknown, warn
 from mdnb.core.prediction import Prediction
 from mdnb.datasets import DatasetSpec, is_full_md3k, load_dataset
 from mdnb.datasets.sample import LABELS, Dataset, Sample
@@ -23,6 +23,7 @@ from mdnb.engine.passes import Engine
 from mdnb.engine.run import Run, Trial, View, covers, prompts_of
 from mdnb.methods import MethodSpec, resolve_methods
 from mdnb.models.base import Model
+from mdnb.models.finder import finder
 from mdnb.models.specs import resolve_models
 from mdnb.report import figures, notes
 from mdnb.report.display import named, say
@@ -51,7 +52,7 @@ class Need:
         dataset: By default, the chapter's.
         limit: The number of images; by default, the chapter's.
         twins: Whether the methods are also run on the dataset's twins.
-        masks: Where `mask-predicted` gets its masks.
+        masks: Where `mask-predicted` and `paint` get their masks.
         features: Whether it asks for the models' features, in place of maps.
         passes: The most that it may cost a model. It takes as many images as fit.
     """
@@ -76,12 +77,20 @@ class Need:
             return Run(engine, dataset, (), ())
         methods = resolve_methods(self.methods, dataset, models, self.masks)
         if self.passes:
-            each = len(prompts_of(methods))
+            each = len(prompts_of(methods)) + sum(bool(m.own_prompt) for m in methods)
             costs = accumulate(each * (2 if sample.twin else 1) for sample in dataset.samples)
             dataset = dataset.limited(max(1, sum(cost <= self.passes for cost in costs)))
         able = [model for model in models if covers(model, dataset.samples, prompts_of(methods))]
         methods = [m for m in methods if m.helper in able or m.helper not in models]
-        return Run(engine, dataset, able, methods)
+        try:
+            return Run(engine, dataset, able, methods)
+        except ModelError as error:
+            if not any(method.helper is finder() for method in methods):
+                raise
+            # A book of a plain function must build without PyTorch.
+            warn(f"{error} The method auto is left out.")
+            engine.drop(finder())
+            return Run(engine, dataset, able, [m for m in methods if m.helper is not finder()])
 
 
 @dataclass(frozen=True, eq=False)

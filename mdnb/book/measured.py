@@ -45,7 +45,7 @@ def stored(name: str) -> Results:
     return Results(name, methods, scored)
 
 
-def _store(folder: Path, found: Measurement, study: Study) -> None:
+def store(folder: Path, found: Measurement, study: Study) -> None:
     for score, rows in found.scored.items():
         where = [column for column in (*_TEXT, "pair") if column in rows]
         content = rows[[*where, *score.metrics]].to_csv(index=False, float_format="%.5g")
@@ -70,9 +70,9 @@ def measure(name: str, dataset: str, model: str, limit: str | None = None) -> No
     study = Study(parameters, takes=["pairs", "depth", "twin"])
     found = study.measure(Need(["all"] if study.dataset.has("pairs") else ["lvp"]))
     root, own = bundled("data/measured"), slug(study.models[0].name)
-    _store(root / name / own, found, study)
+    store(root / name / own, found, study)
     if study.dataset.has("twin"):
-        _store(root / f"{name}-twins" / own, found.twins, study)
+        store(root / f"{name}-twins" / own, found.twins, study)
 
 
 if __name__ == "__main__":

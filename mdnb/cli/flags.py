@@ -85,7 +85,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--method": {
         "metavar": "M",
         "action": "append",
-        "help": "native, label-free, mask-true, a control or a prompt; repeatable",
+        "help": "auto, paint, native, label-free, mask-true, a control or a prompt; repeatable",
     },
     "--force": {"action": "store_true", "help": "run every pass again, whatever is stored"},
     "--quiet": {"action": "store_true", "help": "show no progress or notes; warnings remain"},
@@ -99,7 +99,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--controls": {"action": "store_true", "help": "add hypotheses that know nothing about glass"},
     "--masks": {
         "metavar": "M",
-        "help": "score mask-predicted with a folder of masks or a segmenter",
+        "help": "a folder of masks or a segmenter, for mask-predicted and paint",
     },
     "--assignment": {
         "choices": ("alpha", "best", "1", "2"),

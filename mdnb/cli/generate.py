@@ -13,6 +13,12 @@ def add_to(commands: Any) -> None:
     flags.model_flag(parser, "dpt", repeatable=False)
     add, side, seed = parser.add_argument, flags.between(int, 8, 4096), flags.between(int, 0, 2**32)
     add("source", metavar="IMAGE", type=flags.path)
+    add(
+        "--method",
+        choices=("lvp", "auto"),
+        default="lvp",
+        help="what gives the second condition (default: lvp, as in the paper)",
+    )
     add("--text", action="append", help="a text prompt; repeatable (default: the paper's two)")
     add("--base", help="a hub id or folder (default: Stable Diffusion 1.5)")
     add("--controlnet", help="a hub id or folder (default: ControlNet 1.1 depth)")
@@ -26,7 +32,7 @@ def run(given: Namespace) -> None:
     from mdnb.apps import controlnet, generating
 
     model, options = one_model(given)
-    conditions = generating.conditions_of(given.source, model, options, given.side)
+    conditions = generating.conditions_of(given.source, model, options, given.side, given.method)
     stem = given.out / given.source.stem
     if given.conditions_only:
         generating.write_generated(stem, conditions)

@@ -17,7 +17,7 @@ from mdnb.models.base import Model, Runtime
 PICTURES = ("rgb early", "lvp early", "rgb late", "lvp late")
 
 
-def _token_grids(predictor: Any, image: Array) -> list[Array]:
+def token_grids(predictor: Any, image: Array) -> list[Array]:
     """Each block's features as (rows, columns, channels), without class and register tokens."""
     network, shapes = predictor.network, []
     # The patch embedding, the first convolution to run, shows how the tokens are laid out.
@@ -80,7 +80,7 @@ def compare_features(model: Model, runtime: Runtime, image: Array) -> dict[str, 
         )
     predictor = resident.predictor(model, runtime)
     try:
-        rgb, lvp = (_token_grids(predictor, resolve_prompt(p)(image)) for p in ("rgb", "lvp"))
+        rgb, lvp = (token_grids(predictor, resolve_prompt(p)(image)) for p in ("rgb", "lvp"))
     except (MdnbError, ValueError, IndexError) as error:
         raise ModelError(f"The features of {model.name} cannot be read: {error}") from error
     alike = [round(cka(_tokens(a), _tokens(b)), 4) for a, b in zip(rgb, lvp, strict=True)]

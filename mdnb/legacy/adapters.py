@@ -19,7 +19,7 @@ from mdnb.datasets import load_dataset
 from mdnb.datasets.sample import LABELS, Dataset, Sample
 from mdnb.engine.options import RunOptions
 from mdnb.engine.passes import Engine
-from mdnb.methods import labelfree, maskfill
+from mdnb.methods import givenmasks, labelfree, maskfill
 from mdnb.methods.base import Method
 from mdnb.models.base import Model
 from mdnb.report import colours
@@ -96,12 +96,12 @@ def control_trials(run: Run, _trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def predicted_masks(spec: str, dataset: Dataset, _device: str = "auto") -> Method:
-    return maskfill.predicted_masks(spec, dataset)
+    return maskfill.filling("mask-predicted", givenmasks.given(spec, dataset))
 
 
 def _mask_rows(run: Run, prompt: str, masks: Any, metric: str) -> pd.DataFrame:
-    given = isinstance(masks, Method)
-    method = masks if given else maskfill.filling(prompt, lambda scene: masks(scene.sample))
+    function = givenmasks.Masks(lambda scene: masks(scene.sample))
+    method = masks if isinstance(masks, Method) else maskfill.filling(prompt, function)
     return _by_image(_without_rgb(run.again(method).rows(metric))).assign(prompt=prompt)
 
 

@@ -14,6 +14,9 @@ from mdnb.methods.givenmasks import Masks
 from mdnb.methods.panes import Front, Settings
 from mdnb.methods.prompts import Prompt
 
+# A test holds these figures to the reference results.
+RELIABILITY = "TODO"
+RELIABILITY_WITH_MASKS = "TODO"
 _SIDE = 640  # of the mask that is painted
 _VERSION = 1
 

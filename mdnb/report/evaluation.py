@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from mdnb.core.errors import MdnbError
+from mdnb.core.errors import MdnbError, some, warn
 from mdnb.datasets.sample import Dataset
 from mdnb.engine.passes import Engine
 from mdnb.engine.run import Run, covers, prompts_of
@@ -53,6 +53,12 @@ class Asked:
             raise MdnbError(f"{dataset.name} has no labels to score against.")
         masks = self.masks and str(self.masks)
         methods = resolve_methods(self.specs(dataset, models), dataset, models, masks)
+        saved = [model.name for model in models if model.saved]
+        if saved and (painting := [method.name for method in methods if method.own_prompt]):
+            warn(
+                f"{' and '.join(painting)} would show the model a new picture, and cannot be run "
+                f"on saved maps: {some(saved)}."
+            )
         run = Run(engine, dataset, models, methods)
         notes.warn_about_dataset(dataset)
         engine.say_what_is_reused()

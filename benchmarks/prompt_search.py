@@ -1,0 +1,46 @@
+"""Is there a filter that makes a frozen model find glass? Try some on the training split.
+
+mdnb data render --part train --scenes 20 --width 448 --out renders
+python benchmarks/prompt_search.py renders
+
+It writes DPT's rows to `data/measured/prompt-search`, which the book reads.
+"""
+
+import sys
+
+import cv2
+import numpy as np
+
+import mdnb.notebook as nb
+from mdnb.book.measured import store
+
+SCENES = 12
+
+
+def veil(image):
+    """The dark channel: a reflection lifts the darkest value near each pixel."""
+    return np.dstack([cv2.erode(image.min(axis=2), np.ones((15, 15), np.uint8))] * 3)
+
+
+def haze(image):
+    """An eighth of the contrast, so that faint things fade first."""
+    return 112 + image // 8
+
+
+def median(image):
+    """Small things go, and large edges stay."""
+    return cv2.medianBlur(image, 41)
+
+
+def colours(image):
+    """Hue and saturation at one brightness, where a tint stands out."""
+    return cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2LAB) * ONLY_COLOUR + GREY, cv2.COLOR_LAB2RGB)
+
+
+ONLY_COLOUR, GREY = np.uint8([0, 1, 1]), np.uint8([140, 0, 0])
+BUILT_IN = ["lvp", "lvp-minmax", "canny-1", "gaussian:sigma=8"]
+
+study = nb.Study({"models": ["dpt"]})
+methods = [*BUILT_IN, veil, haze, median, colours, "paint"]
+found = study.measure(nb.Need(methods, f"glassrooms2:{sys.argv[1]}", SCENES))
+store(nb.bundled("data/measured/prompt-search/dpt"), found, study)
