@@ -27,6 +27,7 @@ from mdnb.models.base import Runtime
 
 SCENES, FOLDS, EVERY = 50, 5, 3  # every third block is read
 RIDGE = 0.1  # times the number of rows, on features of unit variance
+PRECISION = "bfloat16"
 FARTHEST = 100.0  # metres, for the sky
 
 
@@ -47,7 +48,7 @@ def position(shape):
 
 
 def lesson(scene, grid):
-    """The patches on glass, and each layer's nearness there. Both are centred on the scene's own."""
+    """The patches on glass, and each layer's nearness there. Both are centred, scene by scene."""
     size = grid.shape[1::-1]
     glass = cv2.resize(np.float32(scene.glass()), size, interpolation=cv2.INTER_AREA) > 0.9
     metres = np.dstack([layer.read(scene.size) for layer in scene.layers])
@@ -78,7 +79,7 @@ def held_out_scores(scenes, grids, shuffled=False):
 
 def main(spec):
     model, scenes = mdnb.model(spec), load_dataset("glassrooms2", SCENES).samples
-    predictor = model.load(Runtime())
+    predictor = model.load(Runtime(precision=PRECISION))
     twins = [scene.without_glass() for scene in scenes]
     read = {"features": features(predictor, scenes, "Scenes")}
     read["twin"] = features(predictor, twins, "Twins")
@@ -99,7 +100,7 @@ def main(spec):
     out = bundled("data/measured/readout") / slug(model.name)
     out.mkdir(parents=True, exist_ok=True)
     pd.DataFrame(rows, columns=columns).to_csv(out / "rows.csv", index=False, float_format="%.4g")
-    about = {"format": 1, "date": str(date.today()), "model": model.identity}
+    about = {"format": 1, "date": str(date.today()), "model": model.identity, "precision": PRECISION}
     (out / "about.json").write_text(json.dumps(about | {"software": software()}, indent=1) + "\n")
 
 

@@ -1,4 +1,4 @@
-"""Choose the settings of `paint` and `auto`, on scenes and photographs that the book does not score.
+"""Choose the settings of `paint` and `auto`, on pictures that the book does not score.
 
 mdnb data render --part train --scenes 20 --width 448 --out renders
 python benchmarks/painting.py renders GDD
@@ -25,7 +25,7 @@ GRID = {
 renders, photographs = f"glassrooms2:{sys.argv[1]}", f"gdd-pairs-tuning:{sys.argv[2]}"
 grid = [dict(zip(GRID, values, strict=True)) for values in itertools.product(*GRID.values())]
 methods = [painting(str(n), givenmasks.TRUE, Settings(**each)) for n, each in enumerate(grid)]
-study = nb.Study({"models": ["dpt"]})
+study = nb.Study({"models": ["dpt"], "options": {"precision": "bfloat16"}})
 
 
 def scores(dataset, limit=None):

@@ -1,6 +1,6 @@
 """Is there a filter that makes a frozen model find glass? Try some on the training split.
 
-mdnb data render --part train --scenes 20 --width 448 --out renders
+mdnb data render --part train --scenes 10 --width 448 --out renders
 python benchmarks/prompt_search.py renders
 
 It writes DPT's rows to `data/measured/prompt-search`, which the book reads.
@@ -14,7 +14,8 @@ import numpy as np
 import mdnb.notebook as nb
 from mdnb.book.measured import store
 
-SCENES = 12
+SCENES = 10
+ONLY_COLOUR, GREY = np.uint8([0, 1, 1]), np.uint8([140, 0, 0])
 
 
 def veil(image):
@@ -34,13 +35,11 @@ def median(image):
 
 def colours(image):
     """Hue and saturation at one brightness, where a tint stands out."""
-    return cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2LAB) * ONLY_COLOUR + GREY, cv2.COLOR_LAB2RGB)
+    lab = cv2.cvtColor(image, cv2.COLOR_RGB2LAB)
+    return cv2.cvtColor(lab * ONLY_COLOUR + GREY, cv2.COLOR_LAB2RGB)
 
 
-ONLY_COLOUR, GREY = np.uint8([0, 1, 1]), np.uint8([140, 0, 0])
-BUILT_IN = ["lvp", "lvp-minmax", "canny-1", "gaussian:sigma=8"]
-
-study = nb.Study({"models": ["dpt"]})
-methods = [*BUILT_IN, veil, haze, median, colours, "paint"]
+study = nb.Study({"models": ["dpt"], "options": {"precision": "bfloat16"}})
+methods = ["lvp", "canny-1", "gaussian:sigma=8", veil, haze, median, colours, "paint"]
 found = study.measure(nb.Need(methods, f"glassrooms2:{sys.argv[1]}", SCENES))
 store(nb.bundled("data/measured/prompt-search/dpt"), found, study)

@@ -42,7 +42,7 @@ def _methods_of(
         return [
             m
             for m in METHODS.values()
-            if len(dataset.with_labels(*m.peeks)) == len(dataset.samples)
+            if len(dataset.with_labels(*m.peeks)) == len(dataset.samples) and not m.own_prompt
         ]
     if spec == "controls":
         others = models if len(models) > 1 else ()
@@ -65,7 +65,8 @@ def resolve_methods(
 ) -> list[Method]:
     """RGB, which every other method builds on, and then those that were asked for.
 
-    `controls` stands for all the controls, and `all` for every method that the dataset allows.
+    `controls` stands for all the controls. `all` stands for every method that the dataset allows
+    and that makes no picture of its own, which would cost further passes.
     """
     found: dict[str, Method] = {}
     # By identity, since a callable may not be hashable.

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from filelock import FileLock
-from helpers import RAMP, Function, save, texture
+from helpers import PROBE, RAMP, Function, save, texture
 from PIL import Image
 
 from mdnb import MdnbError, MdnbWarning
@@ -55,7 +55,7 @@ def test_an_export_replaces_only_exports(cli, dataset):
 
 @pytest.fixture
 def probe(brightness):
-    return "probe", save(Path("p.png"), texture()), "--model", brightness.spec, "--out=out"
+    return *PROBE, save(Path("p.png"), texture()), "--model", brightness.spec, "--out=out"
 
 
 def test_probing_again_leaves_nothing_stale_and_keeps_the_users_files(cli, probe):
@@ -91,24 +91,24 @@ def test_probe_replaces_only_its_own_format(cli, probe, brightness, name, text, 
 
 def test_a_failed_run_keeps_the_good_video(cli, brightness, tmp_path):
     write_video(Path("clip.mp4"), [texture(), texture(), 0 * texture()], Fraction(30))
-    cli("probe", "clip.mp4", "--model", brightness.spec, "--out=out", "--limit=1")
+    cli(*PROBE, "clip.mp4", "--model", brightness.spec, "--out=out", "--limit=1")
     late = Function(tmp_path / "late.py", first="assert pixels.max() > 9")
-    refused(cli, "out", "frame 2", "probe", "clip.mp4", "--model", late.spec, "--out=out")
+    refused(cli, "out", "frame 2", *PROBE, "clip.mp4", "--model", late.spec, "--out=out")
 
 
 def test_probe_counts_what_it_passes_over(cli, brightness):
     for name in ("a.jpg", "b.avif", "c.gif"):
         save(Path("photos", name), texture())
     with pytest.warns(MdnbWarning, match=r"1 files are not .* passed over: c\.gif"):
-        out = cli("probe", "photos", "--model", brightness.spec, "--out=out")
+        out = cli(*PROBE, "photos", "--model", brightness.spec, "--out=out")
     assert out.split() == ["out/a/side-by-side.png", "out/b/side-by-side.png"]
 
 
 def test_a_large_photo_is_sorted_small_and_saved_whole(cli, brightness, monkeypatch):
     monkeypatch.setattr("mdnb.apps.probing._WORKING_SIDE", 200)
     Image.fromarray(texture()).resize((2400, 1800)).save("large.jpg")
-    command = "probe", "large.jpg", "--model", brightness.spec, "--out=out"
-    cli("probe", save(Path("small.png"), texture()), *command[2:])  # imports all that it needs
+    command = *PROBE, "large.jpg", "--model", brightness.spec, "--out=out"
+    cli(*PROBE, save(Path("small.png"), texture()), *command[3:])  # imports all that it needs
     tracemalloc.start()
     try:
         cli(*command)

@@ -4,7 +4,7 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
-from helpers import Function, save, texture
+from helpers import PROBE, Function, save, texture
 
 import mdnb
 from mdnb import MdnbError, MdnbWarning
@@ -20,7 +20,7 @@ def test_a_folder_is_finished_before_a_bad_picture_is_reported(cli, brightness, 
     (tmp_path / "photos/empty.png").touch()
     for _ in range(2):  # the outputs lie inside the folder, and must not be probed in turn
         with pytest.raises(MdnbError, match=r"empty\.png"):
-            cli("probe", "photos", "--model", brightness.spec, "--out=photos/out")
+            cli(*PROBE, "photos", "--model", brightness.spec, "--out=photos/out")
     out = tmp_path / "photos/out"
     assert sorted(folder.name for folder in out.iterdir()) == ["a__x", "b__x", "z"]
     assert np.load(out / "z/lvp.npy").dtype == np.float32
@@ -41,7 +41,7 @@ def read_ply(content):
 @pytest.mark.parametrize("result", ["0 * pixels[..., 0]", "pixels[..., 0] // 200"])
 def test_exports_of_maps_with_zeros_are_finite(cli, tmp_path, result, larger):
     spec = Function(tmp_path / "m.py", result).spec.replace("nearer", larger)
-    cli("probe", save(tmp_path / "p.png", texture()), "--model", spec, "--out=out", "--ply")
+    cli(*PROBE, save(tmp_path / "p.png", texture()), "--model", spec, "--out=out", "--ply")
     assert "field of view of 60 degrees" in cli.stderr
     assert np.isfinite(read_ply((tmp_path / "out/p/layers.ply").read_bytes())["xyz"]).all()
     assert [np.isfinite(np.load(f)).all() for f in tmp_path.glob("out/p/*.npy")] == [True] * 5
@@ -63,7 +63,7 @@ def test_a_point_cloud_is_a_pinhole_projection():
 def test_video_takes_a_stride_and_a_limit(cli, brightness, tmp_path):
     frames = (np.full((48, 64, 3), 20 * number, np.uint8) for number in range(12))
     write_video(tmp_path / "clip.mp4", frames, Fraction(30))
-    cli("probe", "clip.mp4", "--model", brightness.spec, "--out=out", "--stride=3", "--limit=3")
+    cli(*PROBE, "clip.mp4", "--model", brightness.spec, "--out=out", "--stride=3", "--limit=3")
     with av.open(tmp_path / "out/clip-depths.mp4") as container:
         assert container.streams.video[0].average_rate == 10
         greys = [f.to_ndarray(format="rgb24")[200, 200, 0] for f in container.decode(video=0)]
@@ -74,7 +74,7 @@ def test_video_takes_a_stride_and_a_limit(cli, brightness, tmp_path):
 def test_a_file_that_is_no_video_is_named(cli, brightness, tmp_path):
     (tmp_path / "clip.mp4").write_text("not a video")
     with pytest.raises(MdnbError, match=r"clip\.mp4 is not a readable video"):
-        cli("probe", "clip.mp4", "--model", brightness.spec, "--out=out")
+        cli(*PROBE, "clip.mp4", "--model", brightness.spec, "--out=out")
 
 
 def test_a_wall_keeps_its_colour_when_something_near_comes_into_view():

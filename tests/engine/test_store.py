@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import (
+    PROBE,
     MDNB,
     ROOT,
     Function,
@@ -202,7 +203,7 @@ def test_a_reuse_is_said_with_its_date_and_force_runs_again(cli, dataset, tmp_pa
 
 
 def test_eval_repeats_no_pass_of_probe(cli, brightness, dataset, monkeypatch):
-    cli("probe", dataset / "images", "--model", brightness.spec, "--out=out")
+    cli(*PROBE, dataset / "images", "--model", brightness.spec, "--out=out")
     after_probe = mdnb.evaluate(brightness.spec, dataset)
     assert brightness.passes == 12
     monkeypatch.setenv("MDNB_HOME", "other")

@@ -155,7 +155,7 @@ def test_what_never_asked_for_the_finder_works_without_it(cli, shop, no_finder):
         cli(*command)
     assert json.loads(Path("out/a/probe.json").read_text())["method"] == "label-free"
     study = nb.Study({"models": [shop.spec], "dataset": "shop"})
-    assert {"paint", "auto"} & set(study.measure(nb.Need(["all"])).methods) == {"paint"}
+    assert study.measure(nb.Need(["paint", "auto"])).methods == ["rgb", "paint"]
     for asking in (command, ("eval", "--model", shop.spec, "--dataset=shop")):
         with pytest.raises(MdnbError, match="glass finder cannot be loaded: it needs the extra"):
             cli(*asking, "--method=auto")
