@@ -23,6 +23,8 @@ parts:
       - {file: notebooks/kinds, title: Kinds of glass}
       - {file: notebooks/layers, title: Dense layer scores}
       - {file: notebooks/label-free, title: Layers without labels}
+      - {file: notebooks/two-depths, title: Two depths that work}
+      - {file: notebooks/readout, title: Both layers inside the model}
       - {file: notebooks/scoreboard, title: The scoreboard}
       - file: notebooks/reproduction
       - file: book/explorer
@@ -33,6 +35,7 @@ parts:
       - file: book/running
       - file: book/models
       - file: book/training
+      - file: book/finder
       - file: book/datasets
       - file: book/labelling
       - file: book/cli

@@ -65,7 +65,9 @@ def held_out_scores(scenes, grids, shuffled=False):
         y = np.random.default_rng(0).permutation(y)
     fold_of = np.arange(len(scenes)) * FOLDS // len(scenes)
     folds = np.repeat(fold_of, [len(inputs) for inputs, _ in lessons])
-    sums = [(x[folds == f].T @ x[folds == f], x[folds == f].T @ y[folds == f]) for f in range(FOLDS)]
+    sums = [
+        (x[folds == f].T @ x[folds == f], x[folds == f].T @ y[folds == f]) for f in range(FOLDS)
+    ]
     weights = []
     for fold in range(FOLDS):
         gram, moment = (sum(part) for part in zip(*sums[:fold], *sums[fold + 1 :], strict=True))
@@ -100,7 +102,12 @@ def main(spec):
     out = bundled("data/measured/readout") / slug(model.name)
     out.mkdir(parents=True, exist_ok=True)
     pd.DataFrame(rows, columns=columns).to_csv(out / "rows.csv", index=False, float_format="%.4g")
-    about = {"format": 1, "date": str(date.today()), "model": model.identity, "precision": PRECISION}
+    about = {
+        "format": 1,
+        "date": str(date.today()),
+        "model": model.identity,
+        "precision": PRECISION,
+    }
     (out / "about.json").write_text(json.dumps(about | {"software": software()}, indent=1) + "\n")
 
 

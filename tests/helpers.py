@@ -15,6 +15,7 @@ from PIL import Image
 ROOT = Path(__file__).parents[1]
 ROOMS = ROOT / "data/glassrooms"
 MDNB = [sys.executable, "-m", "mdnb"]
+PROBE = "probe", "--method=label-free"  # which loads no glass finder
 WIDTH, HEIGHT = 64, 48
 RAMP = np.tile(np.arange(WIDTH, dtype=float), (HEIGHT, 1))
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
+from helpers import PROBE
 
 from mdnb.apps.clips import Clip
 from mdnb.apps.video import write_video
@@ -58,7 +59,7 @@ def test_wide_pixels_are_made_square_before_the_turn():
 def test_uneven_timing_is_kept(cli, brightness):
     times = [40, 73, 90, 400, 410, 1200, 1233]
     clip = record([of_rgb(CORNER) for _ in times], times)
-    cli("probe", clip, "--model", brightness.spec, "--out=out", "--stride=2")
+    cli(*PROBE, clip, "--model", brightness.spec, "--out=out", "--stride=2")
     with av.open("out/clip-depths.mp4") as container:
         found = [frame.time for frame in container.decode(video=0)]
     assert found == pytest.approx([0, 0.05, 0.37, 1.193], abs=1e-3)

@@ -83,8 +83,8 @@ def test_a_book_on_the_papers_datasets(cli, brightness, tmp_path):
     with pytest.warns(mdnb.MdnbWarning, match="forbid publishing"):
         cli("build", "--model", brightness.spec, *datasets, "--limit=4", "--out=book")
     titles = {"unambiguous": "DA-2K", "dense": "KITTI", "video": "the GlassRooms walk"}
-    titles |= dict.fromkeys(("twins", "layers"), "GlassRooms")
-    titles |= dict.fromkeys(("realism", "kinds"), "GlassRooms 2")
+    titles |= dict.fromkeys(("twins", "layers", "two-depths"), "GlassRooms")
+    titles |= dict.fromkeys(("realism", "kinds", "readout"), "GlassRooms 2")
     for path in NOTEBOOKS:
         page = (tmp_path / f"book/notebooks/{path.stem}.html").read_text()
         (opening,) = re.findall(r"<em>Measured</em> here:.*", page)

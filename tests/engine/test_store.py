@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import (
-    PROBE,
     MDNB,
+    PROBE,
     ROOT,
     Function,
     annotate,

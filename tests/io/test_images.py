@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import Function, annotate, pair, save, texture, value, write_dataset
+from helpers import PROBE, Function, annotate, pair, save, texture, value, write_dataset
 from PIL import Image
 
 import mdnb
@@ -33,7 +33,7 @@ FORMS = {
 @pytest.fixture(params=["python", "command line"])
 def probe(request, cli, brightness, tmp_path):
     def by_command(path):
-        cli("probe", path, "--model", brightness.spec, "--out", "out", "--resize=native")
+        cli(*PROBE, path, "--model", brightness.spec, "--out", "out", "--resize=native")
         return [np.load(tmp_path / "out" / path.stem / f"{p}.npy") for p in ("rgb", "lvp")]
 
     if request.param == "python":
