@@ -13,7 +13,7 @@ from IPython.core.getipython import get_ipython
 
 from mdnb.book.parameters import check_injected
 from mdnb.core.depthmap import DepthMap
-from mdnb.core.errors import MdnbError, MdnbWarning, ModelError, unknown, warn, warn
+from mdnb.core.errors import MdnbError, MdnbWarning, ModelError, unknown, warn
 from mdnb.core.prediction import Prediction
 from mdnb.datasets import DatasetSpec, is_full_md3k, load_dataset
 from mdnb.datasets.sample import LABELS, Dataset, Sample
@@ -23,7 +23,6 @@ from mdnb.engine.passes import Engine
 from mdnb.engine.run import Run, Trial, View, covers, prompts_of
 from mdnb.methods import MethodSpec, resolve_methods
 from mdnb.models.base import Model
-from mdnb.models.finder import finder
 from mdnb.models.finder import finder
 from mdnb.models.specs import resolve_models
 from mdnb.report import figures, notes
@@ -84,12 +83,7 @@ class Need:
         able = [model for model in models if covers(model, dataset.samples, prompts_of(methods))]
         methods = [m for m in methods if m.helper in able or m.helper not in models]
         try:
-            try:
             return Run(engine, dataset, able, methods)
-        except ModelError as error:  # only the glass finder runs this early
-            warn(f"{error} What needs it is left out.")
-            engine.drop(finder())
-            return Run(engine, dataset, able, [m for m in methods if m.helper != finder()])
         except ModelError as error:
             if not any(method.helper is finder() for method in methods):
                 raise
