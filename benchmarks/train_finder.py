@@ -1,6 +1,6 @@
 """Train the glass finder's head, on renders alone, and write it to `data/finder`.
 
-mdnb data render --part train --scenes SCENES --width 448 --out renders
+mdnb data render --part train --scenes 100 --width 448 --out renders
 python benchmarks/train_finder.py renders
 """
 
@@ -25,7 +25,8 @@ from mdnb.models.base import Runtime
 from mdnb.models.finder import HEAD
 from mdnb.models.findernet import CELLS, GRID, Backbone, new_head
 
-SEED, VIEWS, EPOCHS, BATCH = 0, 2, 12, 8
+SEED, VIEWS, EPOCHS, BATCH = 0, 3, 8, 8
+WALL_WEIGHT = 0.5
 
 
 def varied(pictures, mask, rng):
@@ -51,17 +52,17 @@ def lessons(folder, name, backbone, view):
         opening = folder / f"masks/{name}.png"
     pictures, shares = varied(map(read_image, files), read_mask(opening, None), rng)
     return [
-        (backbone(picture).cpu().half(), shares, torch.tensor(float(is_glass)))
+        (backbone(picture).cpu().bfloat16(), shares, torch.tensor(float(is_glass)))
         for picture, is_glass in zip(pictures, files.values(), strict=True)
     ]
 
 
 def loss_of(head, features, opening, is_glass):
-    """`where` learns from scenes with glass only, and `evidence` inside the opening only."""
-    features, has_glass = features.float(), is_glass > 0
-    inside = avg_pool2d(opening, CELLS)
+    """`where` learns from scenes with glass only. `evidence` is not asked about their walls."""
+    has_glass, inside = is_glass > 0, avg_pool2d(opening, CELLS)
     evidence, answer = head["evidence"](features), is_glass[:, None, None, None].expand_as(inside)
-    loss = cross_entropy(evidence, answer, inside, reduction="sum") / inside.sum()
+    weight = inside + WALL_WEIGHT * (1 - inside) * (1 - answer)
+    loss = cross_entropy(evidence, answer, weight, reduction="sum") / weight.sum()
     if has_glass.any():
         loss += cross_entropy(head["where"](features[has_glass]), opening[has_glass])
     return loss
@@ -75,7 +76,9 @@ def train(examples):
     for _ in tqdm(range(EPOCHS), "Training", unit="epoch"):
         for batch in batches:
             optimiser.zero_grad()
-            loss_of(head, *batch).backward()
+            with torch.autocast("cpu"):
+                loss = loss_of(head, *batch)
+            loss.backward()
             optimiser.step()
             schedule.step()
     return head.eval()
@@ -83,7 +86,7 @@ def train(examples):
 
 def save(head, folder, names):
     HEAD.parent.mkdir(exist_ok=True)
-    save_file(head.state_dict(), HEAD)
+    save_file({name: each.half() for name, each in head.state_dict().items()}, HEAD)
     about = {"format": 1, "date": str(date.today()), "seed": SEED, "scenes and traps": len(names)}
     about |= {"renders": json.loads((folder / "render.json").read_bytes()), "software": software()}
     HEAD.with_name("about.json").write_text(json.dumps(about, indent=1) + "\n")
@@ -94,7 +97,7 @@ def main(folder):
         sys.exit(f"{folder} is not the training split.")
     parts = (load_dataset(f"{kind}:{folder}") for kind in ("glassrooms2", "glassrooms2-traps"))
     names = sorted(sample.name for part in parts for sample in part.samples)
-    backbone, examples = Backbone(Runtime()), []
+    backbone, examples = Backbone(Runtime(precision="bfloat16")), []
     for name in tqdm(names, "Features", unit="scene"):
         for view in range(VIEWS):
             examples += lessons(folder, name, backbone, view)

@@ -39,7 +39,7 @@ def paint_over(mask: Array, size: tuple[int, int], fill: str = Settings.fill) ->
         return image
 
     variant = hashlib.sha256(bits.tobytes()).hexdigest()[:12]
-    return Prompt("painted", {"source": "painted", "fill": fill}, painted, variant)
+    return Prompt(f"painted-{fill}", {"source": "painted", "fill": fill}, painted, variant)
 
 
 def painting(name: str, masks: Masks, settings: Settings | None = None) -> Method:

@@ -22,7 +22,7 @@ SIZE, GRID = (448, 336), (32, 24)  # every picture is given this shape, as width
 CELLS = 4  # the head divides each side of a patch into this many
 _BLOCKS, _CHANNELS, _WIDTH = (3, 6, 9, 12), 384, 64
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-_LEAST_EVIDENCE = 0.0
+_LEAST_EVIDENCE = -1.0  # the model card says how it was chosen
 _LEAST_AREA = 0.004  # of the picture; smaller specks are dropped
 
 
@@ -47,7 +47,7 @@ class Backbone:
 
 def _branch(dilations: tuple[int, ...], outputs: int) -> Any:
     nn = torch.nn
-    layers = [nn.Dropout2d(0.2), nn.Conv2d(len(_BLOCKS) * _CHANNELS, _WIDTH, 1), nn.GELU()]
+    layers = [nn.Dropout2d(0.4), nn.Conv2d(len(_BLOCKS) * _CHANNELS, _WIDTH, 1), nn.GELU()]
     for step in dilations:
         layers += [nn.Conv2d(_WIDTH, _WIDTH, 3, padding=step, dilation=step), nn.GELU()]
     return nn.Sequential(*layers, nn.Conv2d(_WIDTH, outputs, 1))
@@ -55,7 +55,7 @@ def _branch(dilations: tuple[int, ...], outputs: int) -> Any:
 
 def new_head() -> Any:
     """`where` gives a logit for each cell, and `evidence` one for each patch."""
-    where = _branch((1, 2, 4, 1), CELLS**2).append(torch.nn.PixelShuffle(CELLS))
+    where = _branch((1, 2), CELLS**2).append(torch.nn.PixelShuffle(CELLS))
     return torch.nn.ModuleDict({"where": where, "evidence": _branch((1,), 1)})
 
 
