@@ -1,6 +1,6 @@
 """Choose the settings of `paint` and `auto`, on pictures that the book does not score.
 
-mdnb data render --part train --scenes 20 --width 448 --out renders
+mdnb data render --part train --scenes 100 --width 448 --out renders
 python benchmarks/painting.py renders GDD
 """
 

@@ -1,6 +1,6 @@
 """Is there a filter that makes a frozen model find glass? Try some on the training split.
 
-mdnb data render --part train --scenes 10 --width 448 --out renders
+mdnb data render --part train --scenes 100 --width 448 --out renders
 python benchmarks/prompt_search.py renders
 
 It writes DPT's rows to `data/measured/prompt-search`, which the book reads.

@@ -1,7 +1,8 @@
 """Train the glass finder's head, on renders alone, and write it to `data/finder`.
 
 mdnb data render --part train --scenes 100 --width 448 --out renders
-python benchmarks/train_finder.py renders
+mdnb data render --seed 1 --scenes 30 --width 384 --samples 4 --out rooms
+python benchmarks/train_finder.py renders rooms
 """
 
 import json
@@ -17,7 +18,6 @@ from torch.nn.functional import avg_pool2d
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 from tqdm import tqdm
 
-from mdnb.datasets import load_dataset
 from mdnb.engine.store import software
 from mdnb.io.images import read_image
 from mdnb.io.masks import read_mask
@@ -84,25 +84,34 @@ def train(examples):
     return head.eval()
 
 
-def save(head, folder, names):
+def names_in(folder):
+    return sorted(file.stem for file in folder.glob("**/images/*.jpg"))
+
+
+def record_of(folder):
+    return json.loads((folder / "render.json").read_bytes()) | {"pictures": len(names_in(folder))}
+
+
+def save(head, folders):
     HEAD.parent.mkdir(exist_ok=True)
     save_file({name: each.half() for name, each in head.state_dict().items()}, HEAD)
-    about = {"format": 1, "date": str(date.today()), "seed": SEED, "scenes and traps": len(names)}
-    about |= {"renders": json.loads((folder / "render.json").read_bytes()), "software": software()}
+    about = {"format": 1, "date": str(date.today()), "seed": SEED}
+    about |= {"renders": [record_of(folder) for folder in folders], "software": software()}
     HEAD.with_name("about.json").write_text(json.dumps(about, indent=1) + "\n")
 
 
-def main(folder):
-    if json.loads((folder / "render.json").read_bytes())["recipe"]["part"] != "train":
-        sys.exit(f"{folder} is not the training split.")
-    parts = (load_dataset(f"{kind}:{folder}") for kind in ("glassrooms2", "glassrooms2-traps"))
-    names = sorted(sample.name for part in parts for sample in part.samples)
+def main(folders):
+    for folder in folders:
+        recipe = record_of(folder)["recipe"]
+        if recipe["part"] != "train" and recipe["seed"] == 0:
+            sys.exit(f"{folder} holds scenes that the book scores.")
     backbone, examples = Backbone(Runtime(precision="bfloat16")), []
-    for name in tqdm(names, "Features", unit="scene"):
-        for view in range(VIEWS):
-            examples += lessons(folder, name, backbone, view)
-    save(train(examples), folder, names)
+    for folder in folders:
+        for name in tqdm(names_in(folder), "Features", unit="scene"):
+            for view in range(VIEWS):
+                examples += lessons(folder, name, backbone, view)
+    save(train(examples), folders)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main([Path(folder) for folder in sys.argv[1:]])

@@ -22,7 +22,7 @@ SIZE, GRID = (448, 336), (32, 24)  # every picture is given this shape, as width
 CELLS = 4  # the head divides each side of a patch into this many
 _BLOCKS, _CHANNELS, _WIDTH = (3, 6, 9, 12), 384, 64
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-_LEAST_EVIDENCE = -1.0  # the model card says how it was chosen
+_LEAST_EVIDENCE = -0.75  # the model card says how it was chosen
 _LEAST_AREA = 0.004  # of the picture; smaller specks are dropped
 
 

@@ -105,7 +105,7 @@ def shop(tmp_path):
 
 def test_a_painted_pass_is_stored_under_its_mask(evaluate, shop):
     def ml_sra(**options):
-        return value(evaluate(shop.spec, "shop", ["paint"], **options), "ml_sra", "paint")
+        return value(evaluate(shop.spec, "shop", prompts=["paint"], **options), "ml_sra", "paint")
 
     assert (ml_sra(), ml_sra(), shop.passes) == (100, 100, 2)
     save(Path("given/a.png"), RIGHT)
