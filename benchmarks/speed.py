@@ -178,6 +178,7 @@ def photo(work, _):
         # In a process of its own: a child's peak memory starts from its parent's.
         timed([sys.executable, "-c", ENLARGE, source, work / "a.jpg", str(size)], work)
         command = [*MDNB, "probe", work / "a.jpg", *model, "--ply", "--out", work / "out", *flags]
+        command.append("--method=label-free")
         name = " ".join([f"`probe` of {size[0] * size[1] / 1e6:.0f} megapixels", *flags])
         report(f"{name}: memory", "2 GB", f"{timed(command, work / 'home')[1]:.2f} GB")
 

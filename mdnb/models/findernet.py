@@ -23,6 +23,7 @@ CELLS = 4  # the head divides each side of a patch into this many
 _BLOCKS, _CHANNELS, _WIDTH = (3, 6, 9, 12), 384, 64
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _LEAST_EVIDENCE = -0.75  # the model card says how it was chosen
+_BLUR = 2.4  # in cells; without it, edges show the grid of patches
 _LEAST_AREA = 0.004  # of the picture; smaller specks are dropped
 
 
@@ -61,12 +62,12 @@ def new_head() -> Any:
 
 def decide(where: Array, evidence: Array, size: tuple[int, int]) -> Array:
     """The mask, at `size`, from the head's two maps of logits."""
-    candidate = cv2.resize(where, size, interpolation=cv2.INTER_CUBIC) > 0
-    if not candidate.any() or cv2.resize(evidence, size)[candidate].mean() < _LEAST_EVIDENCE:
-        return np.zeros_like(candidate)
+    candidate = cv2.resize(cv2.GaussianBlur(where, (0, 0), _BLUR), size) > 0
     _, regions = cv2.connectedComponents(candidate.astype(np.uint8))
-    large = np.bincount(regions.ravel()) >= _LEAST_AREA * candidate.size
-    return np.asarray(candidate & large[regions])
+    areas = np.bincount(regions.ravel())
+    totals = np.bincount(regions.ravel(), cv2.resize(evidence, size).ravel())
+    is_glass = (areas >= _LEAST_AREA * candidate.size) & (totals > _LEAST_EVIDENCE * areas)
+    return np.asarray(candidate & is_glass[regions])
 
 
 class Finder:
