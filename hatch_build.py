@@ -10,15 +10,18 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 DRAWN = (
     *("close-up-01", "curved-06", "framed-10", "frosted-01", "glassware-02", "marked-01"),
     *("reflecting-12", "three-panes-09", "two-panes-03", "frameless"),
+    *("case-6", "partition-1", "railing-6"),
 )
+LEFT_OUT = {"glassrooms2": "*", "glassrooms": "painted-*"}  # a dataset's prompts
 
 
 def undrawn_maps(data):
-    """Small copies of maps of GlassRooms 2, which would take the wheel past 100 MB."""
-    for picture in [*data.glob("glassrooms2/images/*"), *data.glob("glassrooms2/twins/*")]:
-        if not picture.name.startswith(DRAWN):
-            digest = hashlib.sha256(picture.read_bytes()).hexdigest()[:20]
-            yield from data.glob(f"results/*/*/{digest}-*.png")
+    """Small copies of maps that would take the wheel past 100 MB."""
+    for dataset, prompts in LEFT_OUT.items():
+        for picture in [*data.glob(f"{dataset}/images/*"), *data.glob(f"{dataset}/twins/*")]:
+            if not picture.name.startswith(DRAWN):
+                digest = hashlib.sha256(picture.read_bytes()).hexdigest()[:20]
+                yield from data.glob(f"results/*/{prompts}/{digest}-*.png")
 
 
 class Bundle(BuildHookInterface):

@@ -15,8 +15,14 @@ from mdnb.methods.panes import Front, Settings
 from mdnb.methods.prompts import Prompt
 
 # A test holds these figures to the reference results.
-RELIABILITY = "TODO"
-RELIABILITY_WITH_MASKS = "TODO"
+RELIABILITY = (
+    "The glass and layer 1 are a guess. Measured with DPT on GDD's photographs, both layers are "
+    "right for 77% of model-labelled pairs, and the glass has an IoU of 86%."
+)
+RELIABILITY_WITH_MASKS = (
+    "Layer 1 is a guess. Measured with DPT on GDD's photographs and their true masks, both layers "
+    "are right for 91% of model-labelled pairs."
+)
 _SIDE = 640  # of the mask that is painted
 _VERSION = 1
 

@@ -67,7 +67,7 @@ def decide(where: Array, evidence: Array, size: tuple[int, int]) -> Array:
     areas = np.bincount(regions.ravel())
     totals = np.bincount(regions.ravel(), cv2.resize(evidence, size).ravel())
     is_glass = (areas >= _LEAST_AREA * candidate.size) & (totals > _LEAST_EVIDENCE * areas)
-    return np.asarray(candidate & is_glass[regions])
+    return np.asarray(candidate & is_glass[regions.astype(int)])
 
 
 class Finder:

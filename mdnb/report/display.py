@@ -27,6 +27,7 @@ TITLES |= {"gdd": "GDD", "gdd-pairs": "GDD (model-labelled pairs)", "cleargrasp"
 TITLES |= {"kitti-sample": "a KITTI sample", "nyu-sample": "an NYUv2 sample"}
 TITLES |= {"cleargrasp-sample": "a ClearGrasp sample", "real-panes": "real panes"}
 TITLES |= {"gdd-pairs-painted": TITLES["gdd-pairs"], "prompt-search": "tuning renders"}
+TITLES |= {"real-panes-twins": "photographs taken without a pane"}
 WORDS = {"glass_score": "Glass score", "due_to_glass": "Due to the glass", "detail": "Detail"}
 WORDS |= {"sra1": "SRA(1)", "sra2": "SRA(2)", "ml_sra": "ML-SRA", "sra": "SRA", "absrel": "AbsRel"}
 WORDS |= {"overall": "Overall", "same": "Same", "reverse": "Reverse", "rgb": "RGB", "lvp": "LVP"}

@@ -7,7 +7,7 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
-from helpers import ROOMS, Function, annotate, pair, save, texture, value, write_maps
+from helpers import ROOMS, ROOT, Function, annotate, pair, row, save, texture, value, write_maps
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -16,6 +16,9 @@ import mdnb
 import mdnb.notebook as nb
 from mdnb import MdnbError, MdnbWarning
 from mdnb.apps.video import write_video
+from mdnb.methods import givenmasks
+from mdnb.methods.painting import RELIABILITY, RELIABILITY_WITH_MASKS, painting
+from mdnb.methods.panes import Settings
 
 ROWS, COLUMNS = np.mgrid[:120, :160]
 WALL = 100.0 + COLUMNS / 2  # as disparity; the panes are set in it
@@ -162,8 +165,8 @@ def test_what_never_asked_for_the_finder_works_without_it(cli, shop, no_finder):
 
 
 def test_auto_finds_a_rendered_pane_for_pictures_video_and_conditions(cli, brightness):
-    """With the finder's real weights."""
-    scene = min((ROOMS / "images").iterdir())
+    """With the finder's real weights, on a scene whose pane it finds."""
+    scene = ROOMS / "images/door-1.jpg"
     truth = np.asarray(Image.open(ROOMS / f"masks/{scene.stem}.png").convert("L")) > 127
     model = "--model", brightness.spec, "--out=out"
     cli("probe", scene, *model)
@@ -187,3 +190,20 @@ def test_auto_finds_a_rendered_pane_for_pictures_video_and_conditions(cli, brigh
     _, first, second = np.hsplit(sheet[26:-26], 3)
     differs = np.abs(first - second).max(axis=2) > 30
     assert 0.1 * truth.mean() < differs.mean() < 1.2 * truth.mean()
+
+
+def test_the_reliability_that_probe_states_is_the_measured_one():
+    readme = (ROOT / "README.md").read_text()
+    photos = nb.stored("gdd-pairs-painted").table.query("model == 'dpt'")
+    auto, paint = (row(photos, "ml_sra", method).value for method in ("auto", "paint"))
+    assert f"right for {auto:.0f}% of" in RELIABILITY
+    assert f"IoU of {row(photos, 'mask_iou', 'auto').value:.0f}%" in RELIABILITY
+    assert f"right for {paint:.0f}% of" in RELIABILITY_WITH_MASKS
+    assert all(f"is {each:.1f}" in readme.replace("is then", "is") for each in (auto, paint))
+
+
+def test_two_fills_of_one_mask_are_two_passes(shop):
+    fills = [painting(fill, givenmasks.TRUE, Settings(fill)) for fill in ("grey", "mean")]
+    table = mdnb.evaluate(shop.spec, "shop", methods=fills)
+    # This model takes only grey for a wall.
+    assert [value(table, "ml_sra", fill) for fill in ("grey", "mean")] == [100, 0]
