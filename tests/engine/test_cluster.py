@@ -1,5 +1,6 @@
 import os
 import subprocess
+import sys
 
 import distributed
 import pytest
@@ -56,15 +57,22 @@ def test_several_devices_start_a_local_cluster(brightness, dataset, tmp_path, mo
 def test_a_scheduler_without_workers_is_given_up(workers, dataset, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("MDNB_WORKER_WAIT", "1")
     monkeypatch.setattr("mdnb.engine.cluster._POLL_SECONDS", 0.1)
-    leave = "w = __import__('distributed').get_worker(); w.loop.add_callback(w.close, 0, False)"
-    model = Function(tmp_path / "m.py", first=f"{leave}; time.sleep(1)")
-    options = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "threads_per_worker": 1}
-    with (
-        distributed.LocalCluster(
-            n_workers=workers, dashboard_address="127.0.0.1:0", **options
-        ) as own,
-        pytest.raises(mdnb.MdnbError, match="No worker joined within 1 s"),
-    ):
-        mdnb.evaluate(model.spec, dataset, scheduler=own.scheduler_address)
+    model = Function(tmp_path / "m.py", first="os.kill(os.getpid(), 9)")
+    with distributed.LocalCluster(
+        n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    ) as own:
+        # Without a nanny to restart it, as at the end of a walltime.
+        command = [sys.executable, "-m", "dask", "worker", own.scheduler_address, "--no-nanny"]
+        command += ["--nthreads=1", "--host=127.0.0.1", "--dashboard-address=127.0.0.1:0"]
+        started = [subprocess.Popen(command) for _ in range(workers)]
+        try:
+            if workers:
+                own.wait_for_workers(workers, timeout=120)
+            with pytest.raises(mdnb.MdnbError, match="No worker joined within 1 s"):
+                mdnb.evaluate(model.spec, dataset, scheduler=own.scheduler_address)
+        finally:
+            for process in started:
+                process.kill()
+                process.wait()
     assert "has no worker; waiting up to 1 s" in capsys.readouterr().err
     assert bool(model.passes) == bool(workers)

@@ -8,6 +8,7 @@ from helpers import ROOMS, ROOT, annotations_of, checked_pairs
 from mdnb import MdnbError
 from mdnb.book.chapter import Need, Study
 from mdnb.core.dense import rank_correlation
+from mdnb.models.finder import finder
 
 
 def test_the_bundled_scenes_are_true_balanced_and_small(cli):
@@ -33,7 +34,11 @@ def test_rendering_is_seeded_and_true(cli, tmp_path):
 
 def test_reference_results_carry_their_provenance():
     records = [json.loads(file.read_text()) for file in ROOT.glob("data/results/*/*/*.json")]
-    models = {(r["model"]["source"], r["model"]["revision"], r["precision"]) for r in records}
+    masks = [r for r in records if r["model"]["source"] == "glass-finder"]
+    assert masks
+    assert all(r["model"] == finder().identity for r in masks)
+    maps = [r for r in records if r["model"]["source"] != "glass-finder"]
+    models = {(r["model"]["source"], r["model"]["revision"], r["precision"]) for r in maps}
     assert models == {
         ("Intel/dpt-large", "bc15f29aa3a80d532f2ed650b5e16ac48d8958f9", "float32"),
         ("Intel/zoedepth-nyu-kitti", "f364d4c7936e91f465abba182208dd68142bf0ca", "float32"),
