@@ -6,9 +6,7 @@ It takes any model that runs through transformers, and writes a row for each sce
 control to `data/measured/readout`, which the book reads. Nothing that is trained here is kept.
 """
 
-import json
 import sys
-from datetime import date
 
 import cv2
 import numpy as np
@@ -17,10 +15,10 @@ import torch
 from tqdm import tqdm
 
 import mdnb
+from mdnb.book.measured import write_about
 from mdnb.core.depthmap import DepthMap
 from mdnb.datasets import load_dataset
 from mdnb.engine.features import token_grids
-from mdnb.engine.store import software
 from mdnb.io.files import bundled, slug
 from mdnb.io.images import read_image
 from mdnb.models.base import Runtime
@@ -102,13 +100,7 @@ def main(spec):
     out = bundled("data/measured/readout") / slug(model.name)
     out.mkdir(parents=True, exist_ok=True)
     pd.DataFrame(rows, columns=columns).to_csv(out / "rows.csv", index=False, float_format="%.4g")
-    about = {
-        "format": 1,
-        "date": str(date.today()),
-        "model": model.identity,
-        "precision": PRECISION,
-    }
-    (out / "about.json").write_text(json.dumps(about | {"software": software()}, indent=1) + "\n")
+    write_about(out, model=model.identity, precision=PRECISION)
 
 
 if __name__ == "__main__":

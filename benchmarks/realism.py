@@ -6,9 +6,7 @@ It writes a row for each picture to `data/measured/realism`, which the book read
 the same number of scenes. Nothing that is trained here is kept.
 """
 
-import json
 import sys
-from datetime import date
 
 import cv2
 import numpy as np
@@ -16,12 +14,12 @@ import pandas as pd
 import torch
 from transformers import AutoModel
 
+from mdnb.book.measured import write_about
 from mdnb.datasets import load_dataset
-from mdnb.engine.store import software
 from mdnb.io.files import bundled
 from mdnb.io.images import read_image
+from mdnb.models.finder import BACKBONE, REVISION
 
-BACKBONE, REVISION = "facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 SETS, SCENES = ("glassrooms", "glassrooms2"), 48
 SIZE, GRID, BLOCKS = (448, 336), (32, 24), (6, 9, 12)
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -94,8 +92,7 @@ def main(photographs):
     out.mkdir(exist_ok=True)
     pd.concat(told).to_csv(out / "classifier.csv", index=False, float_format="%.4g")
     found.to_csv(out / "finder.csv", index=False, float_format="%.4g")
-    about = {"format": 1, "date": str(date.today()), "backbone": f"{BACKBONE}@{REVISION}"}
-    (out / "about.json").write_text(json.dumps(about | {"software": software()}, indent=1) + "\n")
+    write_about(out, backbone=f"{BACKBONE}@{REVISION}")
 
 
 if __name__ == "__main__":

@@ -6,15 +6,13 @@ PHOTOGRAPHS is a folder of photographs that were taken with no pane in front of 
 writes a row for each picture to `data/measured/finder`, which the book reads.
 """
 
-import json
 import sys
-from datetime import date
 from pathlib import Path
 
 import pandas as pd
 
+from mdnb.book.measured import write_about
 from mdnb.datasets import load_dataset
-from mdnb.engine.store import software
 from mdnb.io.files import bundled
 from mdnb.io.images import read_image
 from mdnb.models.base import Runtime
@@ -41,8 +39,7 @@ def main(photographs):
     out.mkdir(exist_ok=True)
     rows = pd.DataFrame(rows, columns=["dataset", "image", "called_glass"])
     rows.to_csv(out / "rows.csv", index=False, float_format="%.4g")
-    about = {"format": 1, "date": str(date.today()), "model": finder().identity}
-    (out / "about.json").write_text(json.dumps(about | {"software": software()}, indent=1) + "\n")
+    write_about(out, model=finder().identity)
 
 
 if __name__ == "__main__":

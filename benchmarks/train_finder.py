@@ -7,7 +7,6 @@ python benchmarks/train_finder.py renders rooms
 
 import json
 import sys
-from datetime import date
 from pathlib import Path
 
 import cv2
@@ -18,7 +17,7 @@ from torch.nn.functional import avg_pool2d
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 from tqdm import tqdm
 
-from mdnb.engine.store import software
+from mdnb.book.measured import write_about
 from mdnb.io.images import read_image
 from mdnb.io.masks import read_mask
 from mdnb.models.base import Runtime
@@ -95,9 +94,7 @@ def record_of(folder):
 def save(head, folders):
     HEAD.parent.mkdir(exist_ok=True)
     save_file({name: each.half() for name, each in head.state_dict().items()}, HEAD)
-    about = {"format": 1, "date": str(date.today()), "seed": SEED}
-    about |= {"renders": [record_of(folder) for folder in folders], "software": software()}
-    HEAD.with_name("about.json").write_text(json.dumps(about, indent=1) + "\n")
+    write_about(HEAD.parent, seed=SEED, renders=[record_of(folder) for folder in folders])
 
 
 def main(folders):

@@ -15,7 +15,7 @@ from mdnb.core.errors import MdnbError, MdnbWarning, warn
 from mdnb.datasets import DatasetSpec, load_dataset
 from mdnb.engine.options import RunOptions
 from mdnb.engine.passes import Engine
-from mdnb.engine.pictures import both_maps, sitting_of
+from mdnb.engine.pictures import Sitting, sitting_of
 from mdnb.engine.run import Run
 from mdnb.io.images import Picture, read_image
 from mdnb.methods.prompts import PromptSpec
@@ -133,9 +133,10 @@ def _table(
     return table
 
 
-def _read(image: Picture) -> tuple[Array, str, Path | None]:
+def _sitting(image: Picture, model: ModelSpec, larger: str | None, options: RunOptions) -> Sitting:
     file = Path(image) if isinstance(image, str | os.PathLike) else None
-    return read_image(image, upright=True), file.name if file else "the image", file
+    pixels, name = read_image(image, upright=True), file.name if file else "the image"
+    return sitting_of(identify(model, larger=larger), pixels, name, options, file)
 
 
 class Depths(NamedTuple):
@@ -165,9 +166,8 @@ def probe(
         `(rgb, lvp)`, two float arrays of the image's size, as the model gave them.
         `mdnb.model(model).kind` says whether they are `disparity`, `depth` or `metres`.
     """
-    options = RunOptions(resize, precision, device)
-    pixels, name, file = _read(image)
-    rgb, lvp = both_maps(identify(model, larger=larger), pixels, name, options, file)
+    sitting = _sitting(image, model, larger, RunOptions(resize, precision, device))
+    rgb, lvp = (sitting.map(prompt).resized(sitting.size) for prompt in ("rgb", "lvp"))
     return Depths(rgb.values, lvp.values)
 
 
@@ -201,16 +201,14 @@ def layers(
         `(front, back, glass)`, at the image's size. `back` is the model's own map. `front` is in
         the same units, is never farther, and equals it wherever the boolean `glass` is false.
     """
-    pixels, name, file = _read(image)
+    sitting = _sitting(image, model, larger, RunOptions(resize, precision, device))
     if mask is not None:
         mask = np.asarray(mask)
-        if mask.dtype != bool or mask.shape != pixels.shape[:2]:
+        if mask.dtype != bool or mask.shape != sitting.size[::-1]:
             raise MdnbError(
                 f"The mask is {mask.dtype} of shape {mask.shape}; it must be bool of shape "
-                f"{pixels.shape[:2]}."
+                f"{sitting.size[::-1]}."
             )
-    options = RunOptions(resize, precision, device)
-    sitting = sitting_of(identify(model, larger=larger), pixels, name, options, file)
     own = sitting.map("rgb").resized(sitting.size)
     found = sitting.painted_layers(own, mask)
     return TwoDepths(own.brought_forward(found.glass.values), own.values, found.ambiguous)

@@ -45,24 +45,27 @@ def stored(name: str) -> Results:
     return Results(name, methods, scored)
 
 
+def write_about(folder: Path, **facts: object) -> None:
+    """How the files of a folder were made."""
+    about = {"format": FORMAT, "date": str(date.today()), **facts, "software": software()}
+    write_atomically(folder / "about.json", f"{json.dumps(about, indent=1)}\n".encode())
+
+
 def store(folder: Path, found: Measurement, study: Study) -> None:
     for score, rows in found.scored.items():
         where = [column for column in (*_TEXT, "pair") if column in rows]
         content = rows[[*where, *score.metrics]].to_csv(index=False, float_format="%.5g")
         write_atomically(folder / _file_name(score), content.encode())
     fingerprints = found.dataset.fingerprints
-    about = {
-        "format": FORMAT,
-        "date": str(date.today()),
-        "methods": found.methods,
-        "model": study.models[0].identity,
-        "resize": study.options.resize,
-        "precision": study.options.precision,
-        "crop": found.dataset.crop,
-        "software": software(),
-        "images": {s.name: fingerprints.digest(s.image) for s in found.dataset.samples},
-    }
-    write_atomically(folder / "about.json", f"{json.dumps(about, indent=1)}\n".encode())
+    write_about(
+        folder,
+        methods=found.methods,
+        model=study.models[0].identity,
+        resize=study.options.resize,
+        precision=study.options.precision,
+        crop=found.dataset.crop,
+        images={s.name: fingerprints.digest(s.image) for s in found.dataset.samples},
+    )
 
 
 def measure(name: str, dataset: str, model: str, limit: str | None = None) -> None:

@@ -108,13 +108,5 @@ def sitting_of(
     return Sitting(model, read_image(image, options.resize), size, name, options, file)
 
 
-def both_maps(
-    model: Model, image: Array, name: str, options: RunOptions, file: Path | None = None
-) -> list[DepthMap]:
-    """The RGB and LVP maps, at the image's size."""
-    sitting = sitting_of(model, image, name, options, file)
-    return [sitting.map(prompt).resized(sitting.size) for prompt in ("rgb", "lvp")]
-
-
 def features_of(model: Model, image: Array, options: RunOptions) -> dict[str, Any]:
     return compare_features(model, options.runtimes[0], read_image(image, options.resize))
