@@ -1,15 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet -c constraints.txt -e
 # The environment comes first on PATH, so that nbval's kernel is this interpreter.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: book test lint wheel notebooks readouts reference lock
+.PHONY: book models test lint wheel notebooks readouts reference lock
 
-book: .venv/installed
+# The reference results come with the book, so this needs no PyTorch.
+book: .venv/base
 	$(BIN)/mdnb build
+
+models: .venv/base
+	$(INSTALL) '.[models]'
 
 # Two test processes with one thread each are quicker than threads that compete.
 test: .venv/installed
+	bash .ci/test-programs
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --nbval --nbval-current-env tests notebooks
 
 lint: .venv/installed
@@ -42,8 +48,12 @@ lock:
 		$$(sed 's/==.*//; s/^/--exclude /' _build/lock/by-platform.txt) > _build/lock/frozen.txt
 	cat _build/lock/by-platform.txt _build/lock/frozen.txt > constraints.txt
 
-.venv/installed: pyproject.toml constraints.txt
+.venv/base: pyproject.toml constraints.txt
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -c constraints.txt -e '.[dev]'
+	$(INSTALL) .
+	touch $@
+
+.venv/installed: .venv/base
+	$(INSTALL) '.[dev]'
 	touch $@

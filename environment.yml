@@ -7,6 +7,6 @@ dependencies:
   - python=3.11
   - pip
   - make
-  - pip: # the versions that `make book` installs
+  - pip: # the versions that `make test` installs
       - -c constraints.txt
       - -e .[dev]

@@ -78,7 +78,7 @@ def brightness(tmp_path):
 
 @pytest.fixture(scope="module")
 def browser():
+    """The system's Chromium, or else the one that `make test` has Playwright download."""
     path = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
-    assert path, "These tests need Chromium on PATH."
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])

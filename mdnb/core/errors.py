@@ -33,7 +33,10 @@ def some(names: Sequence[object], shown: int = 5) -> str:
 
 
 def install_hint(extra: str) -> str:
-    return f"Install the {extra!r} extra: run `pip install '.[{extra}]'` in a checkout of mdnb."
+    step = f"`pip install '.[{extra}]'`"
+    if extra == "models":
+        step = f"`make models`, or {step},"
+    return f"Install the {extra!r} extra: run {step} in a checkout of mdnb."
 
 
 def require(module: str, extra: str) -> Any:
