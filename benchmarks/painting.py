@@ -1,7 +1,9 @@
 """Choose the settings of `paint` and `auto`, on pictures that the book does not score.
 
 mdnb data render --part train --scenes 100 --width 448 --out renders
-python benchmarks/painting.py renders GDD
+mdnb data render --seed 2 --scenes 24 --width 512 --samples 4 --no-twins --out rooms
+python benchmarks/painting.py paint glassrooms2:renders GDD
+python benchmarks/painting.py auto rooms GDD
 """
 
 import itertools
@@ -13,6 +15,7 @@ import mdnb.notebook as nb
 from mdnb.methods import givenmasks
 from mdnb.methods.painting import painting
 from mdnb.methods.panes import Settings
+from mdnb.models.finder import finder
 
 SCENES = 20
 GRID = {
@@ -22,19 +25,24 @@ GRID = {
     "clear": (0, 50, 90),
 }
 
-renders, photographs = f"glassrooms2:{sys.argv[1]}", f"gdd-pairs-tuning:{sys.argv[2]}"
-grid = [dict(zip(GRID, values, strict=True)) for values in itertools.product(*GRID.values())]
-methods = [painting(str(n), givenmasks.TRUE, Settings(**each)) for n, each in enumerate(grid)]
+method, renders, photographs = *sys.argv[1:3], f"gdd-pairs-tuning:{sys.argv[3]}"
 study = nb.Study({"models": ["dpt"], "options": {"precision": "bfloat16"}})
 
 
-def scores(dataset, limit=None):
+def scores(methods, dataset, limit=None):
     table = study.measure(nb.Need(methods, dataset, limit, twins=False)).table
     table = table.query("subset == 'overall' and prompt != 'rgb'").astype({"prompt": int})
     return table.pivot(index="prompt", columns="metric", values="value")
 
 
-rendered, real = scores(renders, SCENES), scores(photographs)
+if method == "auto":  # it has the other settings of paint, and scenes that the finder has not seen
+    masks, limit = givenmasks.found_by(finder(), on_twins=False), None
+    grid = [{"fill": fill} for fill in ("grey", "frost")]
+else:
+    masks, limit = givenmasks.TRUE, SCENES
+    grid = [dict(zip(GRID, values, strict=True)) for values in itertools.product(*GRID.values())]
+methods = [painting(str(n), masks, Settings(**each)) for n, each in enumerate(grid)]
+rendered, real = scores(methods, renders, limit), scores(methods, photographs)
 table = pd.DataFrame(grid).assign(
     photographs=real["ml_sra"], renders=rendered["ml_sra"], absrel=rendered["absrel_layer1"]
 )

@@ -18,7 +18,7 @@ from mdnb.engine.options import RunOptions
 from mdnb.engine.passes import Engine
 from mdnb.io.fingerprints import Fingerprints
 from mdnb.io.images import as_shown, opened, read_image
-from mdnb.methods.painting import paint_over
+from mdnb.methods.painting import FOR_FOUND_MASKS, paint_over
 from mdnb.methods.panes import Front, Settings
 from mdnb.methods.prompts import Prompt, resolve_prompt
 from mdnb.models import resident
@@ -92,12 +92,13 @@ class Sitting:
     def painted_layers(self, rgb: DepthMap, mask: Array | None = None) -> Layers:
         """At the size of `rgb`. Without a `mask`, the glass finder gives one."""
         size = rgb.values.shape[1], rgb.values.shape[0]
+        settings = FOR_FOUND_MASKS if mask is None else Settings()
         if mask is None:
             mask = self._pass(finder(), resolve_prompt("rgb")).values > 0.5
         glass = cv2.resize(255 * mask.astype(np.uint8), size, interpolation=cv2.INTER_LINEAR) > 127
         front = back = DepthMap(rgb.disparity(), "disparity")
-        if hidden := paint_over(mask, self.size):
-            front = Front(rgb, self._pass(self.model, hidden), glass, Settings())
+        if hidden := paint_over(mask, self.size, settings.fill):
+            front = Front(rgb, self._pass(self.model, hidden), glass, settings)
         return Layers(front, back, front.values - back.values, glass, rgb_layer=2)
 
 

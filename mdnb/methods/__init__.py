@@ -7,6 +7,7 @@ from mdnb.datasets.sample import LABELS, Dataset
 from mdnb.io.usercode import names_function
 from mdnb.methods import controls, givenmasks, labelfree, maskfill, native, painting, paired
 from mdnb.methods.base import Method
+from mdnb.methods.panes import Settings
 from mdnb.methods.prompts import PROMPTS, PromptSpec
 from mdnb.models.base import Model
 from mdnb.models.finder import finder
@@ -19,8 +20,10 @@ _REGISTERED = [
     native.METHOD,
     labelfree.label_free(),
     maskfill.filling("mask-true", givenmasks.TRUE, version=1),
-    painting.painting("paint", givenmasks.TRUE),
-    painting.painting("auto", givenmasks.found_by(finder(), on_twins=True)),
+    painting.painting("paint", givenmasks.TRUE, Settings(), version=1),
+    painting.painting(
+        "auto", givenmasks.found_by(finder(), on_twins=True), painting.FOR_FOUND_MASKS, version=2
+    ),
     *controls.CONTROLS,
     controls.ALL_GLASS,
 ]
@@ -35,7 +38,7 @@ def _methods_of(
     if not isinstance(spec, str):
         return [paired.paired_with_rgb(spec)]
     if spec == "paint" and masks:
-        return [painting.painting(spec, givenmasks.given(masks, dataset))]
+        return [painting.painting(spec, givenmasks.given(masks, dataset), Settings(), version=1)]
     if spec in METHODS:
         return [METHODS[spec]]
     if spec == "all":

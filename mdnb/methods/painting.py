@@ -5,6 +5,7 @@ The idea is Depth4ToM's (Costanzino et al., 2023). `benchmarks/painting.py` chos
 
 import hashlib
 
+import cv2
 import numpy as np
 
 from mdnb.core.arrays import Array, fit_within, resized_mask
@@ -17,21 +18,32 @@ from mdnb.methods.prompts import Prompt
 # A test holds these figures to the reference results.
 RELIABILITY = (
     "The glass and layer 1 are a guess. Measured with DPT on GDD's photographs, both layers are "
-    "right for 77% of model-labelled pairs, and the glass has an IoU of 86%."
+    "right for 89% of model-labelled pairs, and the glass has an IoU of 86%."
 )
 RELIABILITY_WITH_MASKS = (
     "Layer 1 is a guess. Measured with DPT on GDD's photographs and their true masks, both layers "
     "are right for 91% of model-labelled pairs."
 )
 _SIDE = 640  # of the mask that is painted
-_VERSION = 1
+_BLUR_SIDE, _BLUR_SIGMA = 160, 10  # frost is blurred small, which is quick at any size
+# A found mask misses some glass and spills over some wall. Grey shows both as false edges.
+FOR_FOUND_MASKS = Settings(fill="frost")
 
 
 def _at_working_size(mask: Array, size: tuple[int, int]) -> Array:
     return resized_mask(mask, fit_within(size, _SIDE))
 
 
-def paint_over(mask: Array, size: tuple[int, int], fill: str = Settings.fill) -> Prompt | None:
+def _paint(image: Array, glass: Array, fill: str) -> Array | int:
+    """What the pixels of the glass become."""
+    if fill == "frost":
+        size = image.shape[1], image.shape[0]
+        small = cv2.resize(image, fit_within(size, _BLUR_SIDE), interpolation=cv2.INTER_AREA)
+        return np.asarray(cv2.resize(cv2.GaussianBlur(small, (0, 0), _BLUR_SIGMA), size)[glass])
+    return image[glass].mean(axis=0) if fill == "mean" and glass.any() else 128
+
+
+def paint_over(mask: Array, size: tuple[int, int], fill: str) -> Prompt | None:
     """For a picture of `size`. None if it has no glass to hide."""
     mask = _at_working_size(mask, size)
     if not mask.any():
@@ -41,28 +53,27 @@ def paint_over(mask: Array, size: tuple[int, int], fill: str = Settings.fill) ->
     def painted(image: Array) -> Array:
         own = np.unpackbits(bits, count=height * width).reshape(height, width)
         glass = resized_mask(own, (image.shape[1], image.shape[0]))
-        image[glass] = image[glass].mean(axis=0) if fill == "mean" and glass.any() else 128
+        image[glass] = _paint(image, glass, fill)
         return image
 
     variant = hashlib.sha256(bits.tobytes()).hexdigest()[:12]
     return Prompt(f"painted-{fill}", {"source": "painted", "fill": fill}, painted, variant)
 
 
-def painting(name: str, masks: Masks, settings: Settings | None = None) -> Method:
-    """Scores are only stored under the usual settings."""
-    chosen = settings or Settings()
+def painting(name: str, masks: Masks, settings: Settings, version: int | None = None) -> Method:
+    """Scores are only stored with a `version`."""
 
     def prompt(scene: Scene) -> Prompt | None:
-        return paint_over(masks.find(scene), scene.sample.size, chosen.fill)
+        return paint_over(masks.find(scene), scene.sample.size, settings.fill)
 
     def predict(scene: Scene) -> Prediction:
         rgb, mask = scene.map(), masks.find(scene)
-        if not (hidden := paint_over(mask, scene.sample.size, chosen.fill)):
+        if not (hidden := paint_over(mask, scene.sample.size, settings.fill)):
             return Prediction((rgb, rgb), mask)
         glass = _at_working_size(mask, scene.sample.size)
-        return Prediction((Front(rgb, scene.map(hidden), glass, chosen), rgb), mask)
+        return Prediction((Front(rgb, scene.map(hidden), glass, settings), rgb), mask)
 
-    outputs, version = ("front", "back", "glass"), None if settings else _VERSION
+    outputs = "front", "back", "glass"
     return Method(
         name, predict, outputs=outputs, version=version, own_prompt=prompt, **masks.traits
     )

@@ -16,7 +16,7 @@ _LEAST_OPAQUE = 0.02  # of the picture
 
 @dataclass(frozen=True)
 class Settings:
-    fill: str = "grey"  # or "mean", the mean colour of what is hidden
+    fill: str = "grey"  # or "mean", the mean colour of what is hidden, or "frost", a wide blur
     align: str = "line"  # or "spread"
     flat: float = 1.0  # how far each region is pressed to its plane, from 0 to 1
     clear: float = 90.0  # a region is brought forward until this percentage of it is in front

@@ -11,13 +11,14 @@ from helpers import ROOMS, ROOT, Function, annotate, pair, row, save, texture, v
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from scipy import ndimage
 
 import mdnb
 import mdnb.notebook as nb
 from mdnb import MdnbError, MdnbWarning
 from mdnb.apps.video import write_video
 from mdnb.methods import givenmasks
-from mdnb.methods.painting import RELIABILITY, RELIABILITY_WITH_MASKS, painting
+from mdnb.methods.painting import RELIABILITY, RELIABILITY_WITH_MASKS, paint_over, painting
 from mdnb.methods.panes import Settings
 
 ROWS, COLUMNS = np.mgrid[:120, :160]
@@ -207,3 +208,15 @@ def test_two_fills_of_one_mask_are_two_passes(shop):
     table = mdnb.evaluate(shop.spec, "shop", methods=fills)
     # This model takes only grey for a wall.
     assert [value(table, "ml_sra", fill) for fill in ("grey", "mean")] == [100, 0]
+
+
+@pytest.mark.parametrize("scale", [1, 8])
+def test_frost_hides_the_detail_and_keeps_the_colour_at_any_size(scale):
+    checks = np.where((ROWS // 4 + COLUMNS // 4) % 2, 200, 100)
+    image = np.kron(np.dstack([checks, checks // 2, 0 * checks]), np.ones((scale, scale, 1)))
+    glass = np.kron(LEFT, np.ones((scale, scale), bool))
+    frosted = paint_over(glass, glass.shape[::-1], "frost")(image.astype(np.uint8))
+    inner = np.kron(ndimage.binary_erosion(LEFT), np.ones((scale, scale), bool))
+    outer = ~np.kron(ndimage.binary_dilation(LEFT, np.ones((3, 3))), np.ones((scale, scale), bool))
+    assert abs(frosted[inner] - [150, 75, 0]).max() <= 2
+    np.testing.assert_array_equal(frosted[outer], image[outer])
