@@ -8,7 +8,7 @@ execute:
   execute_notebooks: "off" # `mdnb build` executes them with papermill first
 
 parse:
-  myst_enable_extensions: [colon_fence] # no maths: MathJax would be the only remote load
+  myst_enable_extensions: [colon_fence, deflist, dollarmath]
 
 latex:
   use_jupyterbook_latex: false # it would turn numfig back on
@@ -17,16 +17,23 @@ launch_buttons:
   notebook_interface: ""
   binderhub_url: ""
 
+html:
+  favicon: book/_static/favicon.svg
+
 sphinx:
   recursive_update: true
-  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon]
+  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon, mdnb.book.extension, mdnb.cli.manual]
   config:
     autodoc_typehints: none
     bibtex_reference_style: author_year
     html_static_path: [book/_static]
+    html_context: {default_mode: auto}
     html_css_files: [book.css]
+    html_js_files: [[book.js, {defer: defer}]]
+    html_math_renderer: mathml
     html_theme_options:
       navbar_persistent: [] # or an empty top bar takes over the phone's menu button
+    myst_dmath_allow_space: false # so that two dollar signs in a sentence stay text
     myst_heading_anchors: 3
     numfig: false # a figure's number in the text is always the paper's
     nb_render_markdown_format: myst

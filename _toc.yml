@@ -1,36 +1,53 @@
 format: jb-book
 root: notebooks/overview
-parts:
+parts: # `mdnb build` puts a chapter's sections on its page
+  - caption: Start here
+    chapters:
+      - {file: book/primer, title: A primer}
+      - {file: book/explorer, title: The explorer}
   - caption: The paper
     chapters:
       - {file: notebooks/benchmark, title: The benchmark}
       - {file: notebooks/preference, title: Layer preference}
       - {file: notebooks/modulation, title: LVP modulation}
-      - {file: notebooks/prompts, title: Other prompts}
-      - {file: notebooks/scale, title: Model scale}
-      - {file: notebooks/masks, title: The mask baseline}
-      - {file: notebooks/latents, title: Latent features}
-      - {file: notebooks/unambiguous, title: Unambiguous scenes}
-      - {file: notebooks/dense, title: Dense fidelity}
-      - {file: notebooks/controlnet, title: ControlNet}
-      - {file: notebooks/video, title: Video}
-  - caption: Beyond the paper
+      - file: notebooks/ablations
+        title: Ablations
+        sections:
+          - file: notebooks/prompts
+          - file: notebooks/scale
+          - file: notebooks/latents
+          - file: notebooks/masks
+      - file: notebooks/fidelity
+        title: Fidelity
+        sections: [{file: notebooks/unambiguous}, {file: notebooks/dense}]
+      - file: notebooks/applications
+        title: Applications
+        sections: [{file: notebooks/controlnet}, {file: notebooks/video}]
+      - file: notebooks/tables
+        title: The paper's tables
+        sections: [{file: notebooks/reproduction}]
+  - caption: Is it real?
     chapters:
       - {file: notebooks/photographs, title: On real photographs}
-      - {file: notebooks/controls, title: Controls}
-      - {file: notebooks/twins, title: The twin test}
-      - {file: notebooks/realism, title: Renders against photographs}
-      - {file: notebooks/kinds, title: Kinds of glass}
-      - {file: notebooks/layers, title: Dense layer scores}
-      - {file: notebooks/label-free, title: Layers without labels}
-      - {file: notebooks/two-depths, title: Two depths that work}
-      - {file: notebooks/readout, title: Both layers inside the model}
-      - {file: notebooks/scoreboard, title: The scoreboard}
-      - file: notebooks/reproduction
-      - file: book/explorer
+      - file: notebooks/glass
+        title: Is it the glass?
+        sections: [{file: notebooks/controls}, {file: notebooks/twins}, {file: notebooks/layers}]
+      - file: notebooks/kinds
+        title: Kinds of glass
+        sections: [{file: notebooks/realism}]
+  - caption: What works
+    chapters:
+      - file: notebooks/two-depths
+        title: Two depths that work
+        sections: [{file: notebooks/label-free}]
+      - {file: notebooks/readout, title: Inside the model}
+  - caption: Your model
+    chapters:
       - file: notebooks/your-model
+        title: From a function to a row
+        sections: [{file: notebooks/scoreboard}]
       - file: notebooks/report
-  - caption: Reference
+  - caption: The manual
     chapters:
       - file: book/running
       - file: book/models

@@ -6,11 +6,12 @@ from pathlib import Path
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 # The first scenes in their seeded order, and those of the cue sweep. `make wheel` fails if the
-# book draws another.
+# book or its explorer draws another.
 DRAWN = (
     *("close-up-01", "curved-06", "framed-10", "frosted-01", "glassware-02", "marked-01"),
     *("reflecting-12", "three-panes-09", "two-panes-03", "frameless"),
-    *("case-6", "partition-1", "railing-6"),
+    *("case-6", "partition-1", "railing-6", "window-1", "door-8", "shopfront-5"),
+    *("partition-6", "railing-7", "window-2", "case-1", "door-5", "shopfront-7"),
 )
 LEFT_OUT = {"glassrooms2": "*", "glassrooms": "painted-*"}  # a dataset's prompts
 

@@ -1,7 +1,7 @@
 """Print each speed and memory target beside what this machine does.
 
 Usage: speed.py [--images N] [--rounds N] [PART...]
-The parts are models, pipeline, memory and photo.
+The parts are book, models, auto, pipeline, memory and photo.
 """
 
 import argparse
@@ -9,6 +9,7 @@ import io
 import json
 import os
 import platform
+import re
 import subprocess
 import sys
 import tempfile
@@ -24,10 +25,22 @@ from mdnb.models.catalog import CATALOG
 
 MDNB = [sys.executable, "-m", "mdnb"]
 MD3K_IMAGES = 3161
+CHECKOUT = Path(__file__).parents[1]
+TARGETS = {"AMD": {"dpt": 2.0, "zoedepth": 2.5}, "Intel": {"dpt": 1.4, "zoedepth": 1.8}}
 INSTANT_MODEL = """import numpy as np
 MAP = np.add.outer(np.sin(np.arange(384) / 9), np.cos(np.arange(384) / 7)).astype("float32")
 def predict(image):
     return MAP
+"""
+AUTO = """import pathlib, statistics, sys, time, mdnb
+from mdnb.cli.allocator import keep_freed_memory
+keep_freed_memory()
+seconds = []
+for file in sorted(pathlib.Path(sys.argv[1]).glob("images/*")):
+    start = time.perf_counter()
+    if mdnb.layers(file, "dpt")[2].any():
+        seconds.append(time.perf_counter() - start)
+pathlib.Path(sys.argv[2]).write_text(str(statistics.median(seconds[1:])))
 """
 ENLARGE = """import ast, sys
 from PIL import Image
@@ -35,6 +48,12 @@ exif = Image.Exif()
 exif[0x0112] = 6
 Image.open(sys.argv[1]).resize(ast.literal_eval(sys.argv[3]), 0).save(sys.argv[2], exif=exif)
 """
+
+
+def processor():
+    info = Path("/proc/cpuinfo")
+    names = re.findall(r"model name\s*: (.*)", info.read_text()) if info.exists() else []
+    return names[0] if names else platform.processor()
 
 
 def report(work, target, measured):
@@ -94,7 +113,7 @@ def stored(home):
 
 def models(work, options):
     dataset = write_dataset(work / "few", options.images, (1280, 1024), 2000)
-    for name, target in (("dpt", 1.2), ("zoedepth", 1.7)):
+    for name, target in TARGETS["AMD" if "AMD" in processor() else "Intel"].items():
         entry, plain = CATALOG[name], work / "plain.npz"
         seconds, agreement = {"plain": [], "float32": [], "bfloat16": []}, {}
         for turn in range(options.rounds):
@@ -118,10 +137,46 @@ def models(work, options):
         base = median(seconds["plain"])
         for precision, agreed in agreement.items():
             ours, default = median(seconds[precision]), precision == "float32"
-            speed = f"{base / ours:.2f}x ({ours:.2f} s a pass against {base:.2f} s)"
+            gains = [b / o for b, o in zip(seconds["plain"], seconds[precision], strict=False)]
+            speed = f"{base / ours:.2f}x, rounds from {min(gains):.2f}x to {max(gains):.2f}x"
+            speed += f" ({ours:.2f} s a pass against {base:.2f} s)"
             report(f"{name}, {precision}: speed", f"{target}x" if default else "opt-in", speed)
             orders = f"{agreed.mean():.3%} of {agreed.size:,}"
             report(f"{name}, {precision}: orders kept", "99.9%" if default else "opt-in", orders)
+
+
+def auto(work, options):
+    """With the networks loaded, on pictures in which the finder finds glass."""
+    dataset, entry = write_dataset(work / "few", options.images, (1280, 1024), 1), CATALOG["dpt"]
+    script, out = Path(__file__).with_name("baseline.py"), work / "plain.npz"
+    plain, ours = [], []
+    for turn in range(options.rounds):
+        timed([sys.executable, script, entry.repository, entry.revision, dataset, out], work)
+        plain.append(2 * steady_seconds(np.load(out)["finished"]))
+        written = work / f"out-{turn}"
+        timed([sys.executable, "-c", AUTO, dataset, written], work)
+        ours.append(float(written.read_text()))
+    measured = f"{median(ours):.2f} s against {median(plain):.2f} s"
+    report("`auto` on one photograph, against two plain passes", "no slower", measured)
+
+
+def book(work, _):
+    """In a fresh clone, as a newcomer builds it."""
+    clone = work / "clone"
+    subprocess.run(["git", "clone", "--quiet", CHECKOUT, clone], check=True)
+    command = ["env", "-u", "MDNB_REFERENCE", "make", "-C", clone, "book"]
+    first, again = (timed(command, work / "home")[0] for _ in range(2))
+    size = sum(file.lstat().st_size for file in clone.glob(".venv/**/*")) / 1e9
+    torch = "with torch" if any(clone.glob(".venv/lib/*/site-packages/torch")) else "no torch"
+    report("`make book`: its environment", "1.5 GB, no torch", f"{size:.2f} GB, {torch}")
+    report("`make book`: time, with the installation", "", f"{first:.0f} s")
+    report("The same book again", "15 s", f"{again:.1f} s")
+
+    (work / "instant.py").write_text(INSTANT_MODEL)
+    build = [*MDNB, "build", "--model", f"{work}/instant.py:predict#nearer", "--out", work / "book"]
+    timed(["env", "-u", "MDNB_REFERENCE", *build], work / "new")
+    passes = len(list(work.glob("new/results/*instant*/*/*.json")))
+    report("A new model's book", "450 passes", f"{passes}, and 8 if it has features")
 
 
 def without_a_model(work, dataset, *flags):
@@ -133,7 +188,7 @@ def without_a_model(work, dataset, *flags):
 def pipeline(work, _):
     command = without_a_model(work, write_dataset(work / "full", MD3K_IMAGES, (1280, 1024), 1))
     rate = MD3K_IMAGES / timed(command, work / "home")[0]
-    report("All but the model, 1280x1024, RGB and LVP", "40 images/s", f"{rate:.1f} images/s")
+    report("All but the model, 1280x1024, RGB and LVP", "50 images/s", f"{rate:.1f} images/s")
     again = median(timed(command, work / "home")[0] for _ in range(3))
     imports = subprocess.run(
         [sys.executable, "-Ximporttime", *command[1:]],
@@ -142,7 +197,7 @@ def pipeline(work, _):
         check=True,
     )
     torch = "imports torch" if b" torch\n" in imports.stderr else "no torch"
-    report("A finished 3,161-image run, again", "3 s, no torch", f"{again:.2f} s, {torch}")
+    report("A finished 3,161-image run, again", "1.5 s, no torch", f"{again:.2f} s, {torch}")
     seconds = median(timed([*MDNB, "--help"], work)[0] for _ in range(5))
     report("`mdnb --help`", "0.5 s", f"{seconds:.2f} s")
 
@@ -185,12 +240,12 @@ def photo(work, _):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = {part.__name__: part for part in (models, pipeline, memory, photo)}
+    parts = {part.__name__: part for part in (book, models, auto, pipeline, memory, photo)}
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--images", type=int, default=4, help="for each model; 64 suits a GPU")
     parser.add_argument("--rounds", type=int, default=3, help="of baseline and mdnb in turn")
     options = parser.parse_args()
-    print(f"{platform.platform()}, {os.cpu_count()} cores\n")
+    print(f"{processor()}, {os.cpu_count()} cores, {platform.platform()}\n")
     print("| Work | Target | Measured |\n|---|---|---|")
     for part in options.parts:
         with tempfile.TemporaryDirectory() as folder:

@@ -25,11 +25,14 @@ from mdnb.methods.labelfree import label_free
 from mdnb.methods.prompts import PromptSpec, resolve_prompt
 from mdnb.models.catalog import CATALOG
 from mdnb.report import colours
-from mdnb.report.display import labelled, named, say, say_claims, say_verdicts, show
+from mdnb.report.display import say, say_claims, say_verdicts
 from mdnb.report.figures import colour_bar, dot_panels, draw_pairs, model_panels, pictures
 from mdnb.report.formats import latex_text, with_interval
+from mdnb.report.names import named, title
 from mdnb.report.paper import PAIRS as MD3K_PAIRS
 from mdnb.report.paper import published_with_overall as published
+from mdnb.report.tables import labelled, show
+from mdnb.report.wipe import wipe
 from mdnb.scores.intervals import changes, difference, summarise
 from mdnb.scores.pairs import pair_table
 
@@ -68,6 +71,8 @@ __all__ = [
     "show",
     "stored",
     "summarise",
+    "title",
+    "wipe",
     "with_interval",
 ]
 _METRES = 0.1, 80.0

@@ -10,7 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from bs4 import BeautifulSoup
 from PIL import Image
+
+from mdnb.book.contents import chapters
 
 ROOT = Path(__file__).parents[1]
 ROOMS = ROOT / "data/glassrooms"
@@ -152,3 +155,22 @@ def serving(respond):
             yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+def section(book, notebook):
+    """The part of a built book that one notebook made."""
+    (chapter,) = (name for name, parts in chapters().items() if notebook in parts)
+    page = BeautifulSoup((book / f"notebooks/{chapter}.html").read_text(), "html.parser")
+    parts = {
+        name: page.select_one(f"#section-{name}").find_parent("section").extract()
+        for name in chapters()[chapter][1:]
+    }
+    return parts.get(notebook) or page.select_one("article.bd-article")
+
+
+def explorer_orders(page):
+    """The first letter of each order that the explorer gives, once it shows its address."""
+    page.wait_for_function(
+        "document.getElementById('explorer-app').dataset.address === location.search"
+    )
+    return [text[0] for text in page.locator("#explorer-orders td:nth-child(2)").all_inner_texts()]

@@ -67,7 +67,7 @@ def test_they_appear_in_the_book_and_so_does_an_added_notebook(extended, tmp_pat
     def page(name):
         return BeautifulSoup((tmp_path / f"book/notebooks/{name}.html").read_text(), "html.parser")
 
-    table = page("scoreboard").select(".mdnb-table")[-1]
+    table = page("your-model").select(".mdnb-table")[-1]
     assert "Measured on flat" in table.get_text()
     heads = [head.get_text() for head in table.select("thead th")]
     (cells,) = (r.select("td") for r in table.select("tr") if "near_glass" in r.get_text())

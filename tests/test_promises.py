@@ -9,7 +9,7 @@ import shutil
 import nbformat
 import numpy as np
 import pytest
-from helpers import ROOT, save, texture, value, write_maps
+from helpers import ROOT, save, section, texture, value, write_maps
 
 import mdnb
 from mdnb.book.execution import execute
@@ -85,13 +85,15 @@ def test_every_name_that_its_notebooks_use_is_there():
 
 
 def tables(notebook):
+    """The cells of scores in each. Names and headings are free to change."""
     outputs = (output for cell in notebook.cells for output in cell.get("outputs", ()))
-    return [output.data["text/html"] for output in outputs if "text/html" in output.get("data", {})]
+    pages = (out.data["text/html"] for out in outputs if "text/html" in out.get("data", {}))
+    return [re.findall(r"<td>(-?\d.*?)</td>", page) for page in pages]
 
 
 def test_one_of_its_notebooks_gives_the_tables_that_it_gave():
     released = nbformat.read(RELEASE / "controls.ipynb", 4)
-    assert len(tables(released)) == 2
+    assert [len(cells) > 10 for cells in tables(released)] == [True, True]
     assert tables(execute(RELEASE / "controls.ipynb", {})) == tables(released)
 
 
@@ -99,8 +101,8 @@ def test_a_build_takes_an_edited_copy_of_it(cli, brightness, tmp_path):
     shutil.copytree(RELEASE, tmp_path / "mine")
     flags = ["--notebooks=mine", "--chapter=controls", "--limit=1", "--out=book"]
     cli("build", "--model", brightness.spec, *flags)
-    page = (tmp_path / "book/notebooks/controls.html").read_text()
-    assert re.search("<td>brightness:predict</td><td>control-plane</td>", page)
+    page = str(section(tmp_path / "book", "controls"))
+    assert re.search("<td>brightness:predict</td><td>one plane</td>", page)
     assert "control_trials" in page
 
 

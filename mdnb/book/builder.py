@@ -8,17 +8,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import nbformat
-import yaml
-
-from mdnb.book import execution, explorer, publishing, vectors
+from mdnb.book import downloads, execution, explorer, layout, publishing, shortening, stamp
 from mdnb.book.chapter import Need, run_options
-from mdnb.book.pages import EXPLORER, Page, Request, listed_chapters, plan_pages
+from mdnb.book.contents import listed_notebooks
+from mdnb.book.pages import EXPLORER, Page, Request, plan_pages
+from mdnb.book.staging import stage_book
 from mdnb.core.errors import ModelError, warn
 from mdnb.datasets.sample import Dataset
 from mdnb.engine.passes import Engine
 from mdnb.engine.run import prompts_of
-from mdnb.io.files import bundled, visible_files
 from mdnb.methods.prompts import PromptSpec
 from mdnb.models import resident
 from mdnb.models.base import Model
@@ -32,8 +30,9 @@ _EXPORT = "see `mdnb data export --book`"
 def _needs(page: Page, load: Load) -> Iterator[tuple[str, Need, Dataset]]:
     if study := page.study():
         for name, need in study.needs.items():
-            spec, limit = study.source_of(need)
-            yield name, need, load(spec).limited(limit)
+            if not (page.shorter and name in page.shorter.without):
+                spec, limit = study.source_of(need)
+                yield name, need, load(spec).limited(limit)
 
 
 def needed_images(request: Request) -> Iterator[tuple[Dataset, Sequence[PromptSpec]]]:
@@ -67,11 +66,16 @@ def _plan(
     page.parameters["models"] = specs
 
 
-def run_passes(pages: Sequence[Page], load: Load, force: bool) -> dict[str, str]:
-    """One count, one bar and one load for each model. Those that fail are taken off the pages."""
+def run_passes(
+    pages: Sequence[Page], load: Load, force: bool
+) -> tuple[list[Model], dict[str, str]]:
+    """The models, and why any failed. Each gets one count, one bar and one load.
+
+    Those that fail are taken off the pages.
+    """
     pages = [page for page in pages if page.run and "models" in page.parameters]
     if not pages:
-        return {}
+        return [], {}
     options, trusted = run_options(pages[0].parameters.get("options", {}))
     specs = list(dict.fromkeys(spec for page in pages for spec in page.parameters["models"]))
     found, failures = resolve_models(specs, pages[0].parameters.get("larger"), trusted)
@@ -91,68 +95,62 @@ def run_passes(pages: Sequence[Page], load: Load, force: bool) -> dict[str, str]
     for page in pages:
         finished = [s for s in page.parameters["models"] if models[s].name not in failures]
         page.parameters["models"], page.run = finished, bool(finished)
-    return failures
+    return found, failures
 
 
-def execute_page(page: Page) -> execution.Notebook:
+def execute_page(page: Page, figures: str = "") -> execution.Notebook:
     changed = {k: v for k, v in page.parameters.items() if v != page.defaults.get(k)}
-    return execution.execute(page.source, changed)
+    return execution.execute(page.source, changed, shortening.TAG if page.shorter else "", figures)
 
 
-def _write_chapter(page: Page, stage: Path) -> None:
+def _notebook(page: Page, beside: Path) -> execution.Notebook:
     if page.run:
-        notebook, remark = execute_page(page), page.remark
-        vectors.move_out(notebook, page.name, stage / vectors.FOLDER)
+        notebook, remark = execute_page(page, figures="pdf"), page.remark
     else:
         notebook = execution.read_notebook(page.source)
         remark = f"{page.remark} What follows is its stored run."
-    markdown: Any = nbformat.v4.new_markdown_cell
-    opening = notebook.cells[0] if notebook.cells else markdown()
-    if opening.cell_type != "markdown" or not opening.source.startswith("# "):
-        notebook.cells.insert(0, markdown(f"# {markdown_text(page.name)}"))
-    if remark:
-        notebook.cells.insert(1, markdown(f":::{{note}}\n{remark.strip()}\n:::"))
-    nbformat.write(notebook, stage / "notebooks" / f"{page.name}.ipynb")
+    downloads.write_figures(notebook, page.name, beside)
+    downloads.write_tables(notebook, page.name, beside)
+    layout.arrange(notebook, page.name, remark, fold=page.name in listed_notebooks())
+    return notebook
 
 
-def _stage(stage: Path, pages: Sequence[Page]) -> None:
-    # Copied without their modes: an installation may be read-only.
-    for file in ["_config.yml", *(f"book/{file}" for file in visible_files(bundled("book")))]:
-        (stage / file).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(bundled(file), stage / file)
-    (stage / "notebooks").mkdir()
-    toc, listed = yaml.safe_load(bundled("_toc.yml").read_bytes()), [*listed_chapters(), EXPLORER]
-    if added := [
-        {"file": f"notebooks/{page.name}.ipynb"} for page in pages if page.name not in listed
-    ]:
-        toc["parts"].insert(-1, {"caption": "Your notebooks", "chapters": added})
-    (stage / "_toc.yml").write_text(yaml.safe_dump(toc))
+def _write_site(pages: Sequence[Page], stage: Path, say: Callable[[str], None]) -> Path:
+    notebooks, beside = {}, stage / "_beside"
+    for number, page in enumerate(pages, 1):
+        if page.run:
+            say(f"[{number}/{len(pages)}] {page.name}")
+        if page.name == EXPLORER:
+            explorer.write_data(beside / "_static/explorer", page.study() if page.run else None)
+        else:
+            notebooks[page.name] = _notebook(page, beside)
+    say("Building the HTML")
+    stage_book(notebooks, stage / "source", beside)
+    html = publishing.render_html(stage / "source")
+    shutil.copytree(beside, html, dirs_exist_ok=True)
+    return html
 
 
 def build_book(request: Request, out: Path, edited: Path | None = None) -> dict[str, str]:
     """Returns the reason for each model that failed while others finished."""
+
+    def say(text: str) -> None:
+        if not request.flags.get("quiet"):
+            print(text, file=sys.stderr)
+
     publishing.check_destination(out, ["index.html"])
-    quiet = request.flags.get("quiet", False)
     pages, load = plan_pages(request, edited)
-    failures = run_passes(pages, load, request.flags.get("force", False))
+    if any(page.shorter for page in pages):
+        say("Some chapters are shortened, and say what they leave out. --full runs everything.")
+    models, failures = run_passes(pages, load, request.flags.get("force", False))
     for reason in failures.values():
         warn(reason)
+    folders = [load(spec).fingerprints.folder for spec in request.datasets]
+    inputs = stamp.of_inputs(request, pages, models, folders)
+    if publishing.is_published(out, stamp.with_store(inputs)):
+        say("Nothing has changed since this book was built.")
+        return failures
     with tempfile.TemporaryDirectory(prefix="mdnb-") as folder:
-        stage = Path(folder)
-        _stage(stage, pages)
-        for number, page in enumerate(pages, 1):
-            if page.run and not quiet:
-                print(f"[{number}/{len(pages)}] {page.name}", file=sys.stderr)
-            if page.name == EXPLORER:
-                explorer.write_data(
-                    stage / "book/_static/explorer", page.study() if page.run else None
-                )
-            else:
-                _write_chapter(page, stage)
-        if not quiet:
-            print("Building the HTML", file=sys.stderr)
-        html = publishing.render_html(stage)
-        if (stage / vectors.FOLDER).exists():
-            (stage / vectors.FOLDER).rename(html / vectors.FOLDER)
-        publishing.publish(html, out)
+        html = _write_site(pages, Path(folder), say)
+        publishing.publish(html, out, stamp.with_store(inputs))
     return failures

@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from mdnb.book import publishing, standalone, vectors
+from mdnb.book import downloads, publishing, standalone
 from mdnb.book.builder import execute_page, run_passes
 from mdnb.book.pages import Request, plan_pages
 from mdnb.core.errors import MdnbError, ModelError
@@ -18,14 +18,15 @@ def write_card(request: Request, out: Path, edited: Path | None = None) -> Path:
     publishing.check_destination(out, [_PAGE])
     pages, load = plan_pages(request, edited)
     (page,) = (each for each in pages if each.name == CHAPTER)
-    if failures := run_passes([page], load, request.flags.get("force", False)):
+    _, failures = run_passes([page], load, request.flags.get("force", False))
+    if failures:
         raise ModelError("\n".join(failures.values()))
     if not page.run:
         raise MdnbError(f"No model has maps of {request.datasets[0]}; see `mdnb data export`.")
     notebook = execute_page(page)
     with tempfile.TemporaryDirectory(prefix="mdnb-") as folder:
         stage = Path(folder)
-        vectors.move_out(notebook, CHAPTER, stage / vectors.FOLDER)
+        downloads.write_figures(notebook, CHAPTER, stage, linked=False)
         (stage / _PAGE).write_text(standalone.page(notebook), encoding="utf-8")
         publishing.publish(stage, out)
     return out / _PAGE

@@ -1,6 +1,7 @@
 """What a chapter declares that it needs, and the measurements that it makes."""
 
 import contextlib
+import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
@@ -11,6 +12,7 @@ from typing import Any
 import yaml
 from IPython.core.getipython import get_ipython
 
+from mdnb.book.execution import FIGURES_VARIABLE
 from mdnb.book.parameters import check_injected
 from mdnb.core.depthmap import DepthMap
 from mdnb.core.errors import MdnbError, MdnbWarning, ModelError, unknown, warn
@@ -26,8 +28,9 @@ from mdnb.models.base import Model
 from mdnb.models.finder import finder
 from mdnb.models.specs import resolve_models
 from mdnb.report import figures, notes
-from mdnb.report.display import named, say
+from mdnb.report.display import say
 from mdnb.report.formats import markdown_text
+from mdnb.report.names import named
 from mdnb.report.verdicts import FEWEST_SCENES
 from mdnb.scores.base import Scoring
 from mdnb.scores.results import Results
@@ -180,7 +183,7 @@ class Study:
         self.options, self._trusted = run_options(self._given["options"])
         self._engine = Engine(self.options)
         if get_ipython():
-            figures.use_theme(self._given["options"].get("figures"))
+            figures.use_theme(self._given["options"].get("figures") or os.getenv(FIGURES_VARIABLE))
 
     @property
     def requirement(self) -> str:
@@ -265,7 +268,7 @@ class Study:
         if intervals:
             text += (
                 ". Brackets and bars are 95% intervals, and *blind* is the best that "
-                "[a map with no knowledge of glass](controls.ipynb) gets"
+                "[a map with no knowledge of glass](../book/primer.md#blind-maps) gets"
             )
         say(f"{text}.")
         if lacking := [LABELS[label] for label in self._wants if not own.has(label)]:

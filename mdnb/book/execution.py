@@ -18,6 +18,7 @@ from mdnb.core.errors import MdnbError, require
 from mdnb.io.files import bundled
 
 Notebook = Any
+FIGURES_VARIABLE = "_MDNB_FIGURES"
 
 
 def read_notebook(path: Path) -> Notebook:
@@ -32,8 +33,11 @@ def tagged_source(notebook: Notebook, tag: str) -> str:
 
 
 @contextlib.contextmanager
-def own_kernel() -> Iterator[None]:
-    """Make `python3` mean this interpreter, whatever kernels the user has registered."""
+def own_kernel(figures: str = "") -> Iterator[None]:
+    """Make `python3` mean this interpreter, whatever kernels the user has registered.
+
+    Its figures are also made in the format `figures`, unless a notebook's options name another.
+    """
     before = os.environ.get("JUPYTER_PATH")
     with tempfile.TemporaryDirectory(prefix="mdnb-") as folder:
         command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
@@ -41,6 +45,7 @@ def own_kernel() -> Iterator[None]:
             "argv": [*command, "--log-level=CRITICAL"],
             "display_name": "Python 3",
             "language": "python",
+            "env": {FIGURES_VARIABLE: figures},
         }
         Path(folder, "kernels/python3").mkdir(parents=True)
         Path(folder, "kernels/python3/kernel.json").write_text(json.dumps(spec))
@@ -62,21 +67,24 @@ def _tidied(notebook: Notebook) -> Notebook:
             cell.metadata.pop(key, None)
         if "injected-parameters" in cell.metadata.get("tags", []):
             cell.metadata["tags"].append("hide-cell")
-            cell.metadata["mystnb"] = {"code_prompt_show": "Show what this build changed"}
         if cell.cell_type == "code":
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
     return notebook
 
 
-def execute(source: Path, parameters: dict[str, Any]) -> Notebook:
-    """The executed notebook. Its progress bars show on this process's stderr."""
+def execute(
+    source: Path, parameters: dict[str, Any], without: str = "", figures: str = ""
+) -> Notebook:
+    """The executed notebook, less the cells tagged `without`. Progress shows on our stderr."""
     import papermill
 
+    notebook = read_notebook(source)
+    notebook.cells = [c for c in notebook.cells if without not in c.metadata.get("tags", [])]
     logging.getLogger("papermill").setLevel(logging.ERROR)
     try:
-        with own_kernel():
+        with own_kernel(figures):
             executed = papermill.execute_notebook(
-                str(source),
+                notebook,
                 None,
                 parameters,
                 kernel_name="python3",

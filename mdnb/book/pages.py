@@ -6,20 +6,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from mdnb.book.chapter import Study
+from mdnb.book.chapter import REFERENCES, Study
+from mdnb.book.contents import listed_notebooks
 from mdnb.book.execution import read_notebook, tagged_source
 from mdnb.book.parameters import Parameters, assignments, check_parameters, parsed
+from mdnb.book.shortening import SHORTER, Shorter
 from mdnb.core.errors import MdnbError, unknown, warn
 from mdnb.datasets import load_dataset
 from mdnb.datasets.sample import Dataset
 from mdnb.engine.options import RunOptions
 from mdnb.io.files import bundled
-from mdnb.report.display import named
+from mdnb.report.names import named
 
-EXPLORER = "explorer"  # a page, not a notebook; it shows what this chapter measures:
+EXPLORER = "explorer"  # a page, not a notebook; it has the parameters of this chapter:
 _EXPLORED = "modulation"
+_EXPLORER_NEEDS = "from mdnb.book.explorer import declare; study = declare(globals())"
 _FLAGS = {"models": "--model", "dataset": "--dataset", "limit": "--limit", "larger": "--larger"}
 _FLAGS |= {"options": "flags"}
 _PHOTOS_OF_GDD = ("md3k", "gdd-pairs", "gdd-pairs-tuning")
@@ -34,6 +35,7 @@ class Request:
     chapters: list[str]
     flags: dict[str, Any]
     settings: dict[str, str]
+    full: bool = True
 
 
 @dataclass
@@ -45,6 +47,7 @@ class Page:
     parameters: Parameters = field(default_factory=dict)
     remark: str = ""
     run: bool = True
+    shorter: Shorter | None = None
 
     def study(self) -> Study | None:
         """What it needs under its present parameters."""
@@ -70,15 +73,8 @@ def _page(name: str, source: Path) -> Page:
     return Page(name, source, assignments(tagged_source(notebook, "parameters")), declaration)
 
 
-def listed_chapters() -> list[str]:
-    """The notebooks of `_toc.yml`, in its order."""
-    toc = yaml.safe_load(bundled("_toc.yml").read_bytes())
-    files = [toc["root"], *(entry["file"] for part in toc["parts"] for entry in part["chapters"])]
-    return [file.removeprefix("notebooks/") for file in files if file.startswith("notebooks/")]
-
-
 def _all_pages(edited: Path | None) -> list[Page]:
-    sources = {name: bundled(f"notebooks/{name}.ipynb") for name in listed_chapters()}
+    sources = {name: bundled(f"notebooks/{name}.ipynb") for name in listed_notebooks()}
     if edited and not any(edited.glob("*.ipynb")):
         raise MdnbError(
             f"{edited} holds no notebook. `mdnb notebooks --out {edited}` makes copies."
@@ -87,8 +83,9 @@ def _all_pages(edited: Path | None) -> list[Page]:
         sources |= {path.stem: path for path in sorted(folder.glob("[!.]*.ipynb"))}
     if EXPLORER in sources:
         raise MdnbError(f"The book has a page called {EXPLORER}. Rename {sources[EXPLORER]}.")
-    sources[EXPLORER] = bundled(f"notebooks/{_EXPLORED}.ipynb")
-    return [_page(name, source) for name, source in sources.items()]
+    explorer = _page(EXPLORER, bundled(f"notebooks/{_EXPLORED}.ipynb"))
+    explorer.declaration = _EXPLORER_NEEDS
+    return [*(_page(name, source) for name, source in sources.items()), explorer]
 
 
 def _shared_parameters(request: Request) -> Parameters:
@@ -147,6 +144,18 @@ def _route(datasets: dict[str, Dataset], pages: Sequence[Page]) -> None:
             )
 
 
+def _shorten(page: Page, settings: dict[str, str]) -> None:
+    """What the user asked for stands: a setting, a smaller limit, and all of their own dataset."""
+    page.shorter = shorter = SHORTER[page.name]
+    for name, value in shorter.parameters.items():
+        if name == "limit" and page.parameters["dataset"] == page.defaults["dataset"]:
+            page.parameters[name] = min(value, page.parameters[name] or value)
+        elif name != "limit" and name not in settings:
+            page.parameters[name] = value
+    if shorter.adds:
+        page.remark += f" This run is shortened. `mdnb build --full` adds {shorter.adds}."
+
+
 def plan_pages(
     request: Request, edited: Path | None = None
 ) -> tuple[list[Page], Callable[[Any], Dataset]]:
@@ -162,4 +171,8 @@ def plan_pages(
     chosen = [page for page in pages if page.run]
     _set_parameters(request, chosen)
     _route({spec: load(spec) for spec in request.datasets}, chosen)
+    if not (request.full or request.chapters or set(request.models) <= set(REFERENCES)):
+        for page in chosen:
+            if page.name in SHORTER and page.source.parent == bundled("notebooks"):
+                _shorten(page, request.settings)
     return pages, load

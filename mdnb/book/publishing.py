@@ -4,10 +4,11 @@ import json
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from mdnb.core.errors import MdnbError, some
-from mdnb.io.files import drafted, locked, visible_files, write_atomically
+from mdnb.io.files import digest, drafted, locked, visible_files, write_atomically
 
 _MANIFEST, _LOCK = ".mdnb-book.json", ".mdnb-book.lock"
 
@@ -46,14 +47,26 @@ def check_destination(out: Path, files: list[str]) -> None:
         raise MdnbError(f"The book would overwrite {some(foreign)} in {out}. Choose another --out.")
 
 
-def publish(html: Path, out: Path) -> None:
+def _written(out: Path, files: Iterable[str], stamp: str) -> str:
+    """Tied to the files' sizes, so that a book with one lost or cut short is made again."""
+    return digest(stamp, [(file, (out / file).stat().st_size) for file in sorted(files)])
+
+
+def is_published(out: Path, stamp: str | None) -> bool:
+    """Whether `out` holds the whole of a book that was published with this stamp."""
+    if not (stamp and (ours := _ours(out))):
+        return False
+    recorded = json.loads((out / _MANIFEST).read_bytes()).get("stamp")
+    return bool(recorded == _written(out, ours, stamp))
+
+
+def publish(html: Path, out: Path, stamp: str | None = None) -> None:
     """The old book stays until all of the new one is on its disk. Two builds take turns."""
     files = visible_files(html)
 
-    def record(names: set[str]) -> None:
-        write_atomically(
-            out / _MANIFEST, json.dumps({"format": 1, "files": sorted(names)}).encode()
-        )
+    def record(names: set[str], **more: str | None) -> None:
+        manifest = {"format": 1, "files": sorted(names), **more}
+        write_atomically(out / _MANIFEST, json.dumps(manifest).encode())
 
     out.mkdir(parents=True, exist_ok=True)
     with locked(out / _LOCK, f"writing a book to {out}"):
@@ -66,4 +79,4 @@ def publish(html: Path, out: Path) -> None:
             record(before | set(files))  # first, so that an interrupted move is still known as ours
         for file in before - set(files):
             (out / file).unlink()
-        record(set(files))
+        record(set(files), stamp=stamp and _written(out, files, stamp))

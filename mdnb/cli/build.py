@@ -15,16 +15,32 @@ def add_to(commands: Any) -> None:
     flags.model_flag(parser, "dpt and zoedepth", repeatable=True)
     add = parser.add_argument
     add("--dataset", metavar="D", action="append", help=f"{flags.DATASET}; repeatable")
-    add("--chapter", metavar="C", action="append", help="execute only this chapter; repeatable")
+    add(
+        "--chapter",
+        metavar="C",
+        action="append",
+        help="execute only this notebook, named as its file is, or the explorer; repeatable",
+    )
     add(
         "--set",
         metavar="NAME=VALUE",
         action="append",
         type=flags.name_and_value,
-        help="a notebook parameter",
+        help="a notebook parameter, with lists written a,b; repeatable",
+    )
+    add(
+        "--full",
+        action="store_true",
+        help="run every scene and prompt; without it, a new model costs at most 450 passes",
     )
     out = Path("_build/html")
-    add("--out", metavar="DIR", type=flags.path, default=out, help="default: _build/html")
+    add(
+        "--out",
+        metavar="DIR",
+        type=flags.path,
+        default=out,
+        help="where to write (default: _build/html)",
+    )
 
 
 def run(given: Namespace) -> None:
@@ -33,7 +49,12 @@ def run(given: Namespace) -> None:
 
     shared = picked(given, "limit", "larger", "trust_remote_code", "figures", *RUNNING)
     request = Request(
-        given.model or [], given.dataset or [], given.chapter or [], shared, dict(given.set or [])
+        given.model or [],
+        given.dataset or [],
+        given.chapter or [],
+        shared,
+        dict(given.set or []),
+        given.full,
     )
     failures = build_book(request, given.out, given.notebooks)
     print(given.out / "index.html")

@@ -21,7 +21,13 @@ def add_to(actions: Any) -> None:
         flags.between(int, 0),
         flags.between(int, 64, 4096),
     )
-    add("--out", metavar="DIR", type=flags.path, default=out, help=f"default: {out}")
+    add(
+        "--out",
+        metavar="DIR",
+        type=flags.path,
+        default=out,
+        help=f"where to write (default: {out})",
+    )
     add(
         "--part",
         choices=[*_GLASSROOMS, *_GLASSROOMS2],
@@ -29,7 +35,7 @@ def add_to(actions: Any) -> None:
         help="rooms (the default), cues or walk of GlassRooms; test or train of GlassRooms 2",
     )
     usual = ", ".join(f"{n} for {part}" for part, n in (_GLASSROOMS | _GLASSROOMS2).items())
-    add("--scenes", metavar="N", type=flags.COUNT, help=f"default: {usual}")
+    add("--scenes", metavar="N", type=flags.COUNT, help=f"how many (default: {usual})")
     add("--seed", type=seed, default=0, help="0, the default, gives the bundled scenes")
     add("--width", type=width, default=640, help="of a 4:3 picture's longer side (default: 640)")
     add(

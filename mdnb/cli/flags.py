@@ -72,7 +72,11 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "default": "auto",
         "help": "auto, cpu, mps, cuda or cuda:N; eval and build take several, as in cuda:0,cuda:1",
     },
-    "--batch-size": {"metavar": "N", "type": COUNT, "help": "default: 8 on CUDA, otherwise 1"},
+    "--batch-size": {
+        "metavar": "N",
+        "type": COUNT,
+        "help": "images in one pass (default: 8 on CUDA, otherwise 1)",
+    },
     "--scheduler": {
         "metavar": "ADDRESS",
         "help": "run the passes on this Dask scheduler's workers",
@@ -85,7 +89,8 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--method": {
         "metavar": "M",
         "action": "append",
-        "help": "auto, paint, native, label-free, mask-true, a control or a prompt; repeatable",
+        "help": "auto, paint, native, label-free, mask-true, a control or a prompt; repeatable; "
+        "without --prompt, it takes the place of lvp",
     },
     "--force": {"action": "store_true", "help": "run every pass again, whatever is stored"},
     "--quiet": {"action": "store_true", "help": "show no progress or notes; warnings remain"},
@@ -94,8 +99,15 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "help": "also split every score by kind (of scene), area (of glass) or FILE.csv:COLUMN",
     },
     "--rows": {"metavar": "FILE", "type": path, "help": "write a CSV row for each pair or image"},
-    "--figures": {"choices": ("pdf", "svg"), "help": "also write each figure to DIR/figures"},
-    "--notebooks": {"metavar": "DIR", "type": path, "help": "your edited and added notebooks"},
+    "--figures": {
+        "choices": ("pdf", "svg"),
+        "help": "write each figure to DIR/figures in this format; a book has PDFs by default",
+    },
+    "--notebooks": {
+        "metavar": "DIR",
+        "type": path,
+        "help": "use your edited copies of the notebooks; a book also takes any that you added",
+    },
     "--controls": {"action": "store_true", "help": "add hypotheses that know nothing about glass"},
     "--masks": {
         "metavar": "M",
@@ -104,7 +116,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--assignment": {
         "choices": ("alpha", "best", "1", "2"),
         "default": "alpha",
-        "help": "RGB's layer: by its alpha's sign (default), the better of the two, or as given",
+        "help": "RGB's layer: by its alpha's sign (default), the better one (Eq. 2), or as given",
     },
     "--align": {
         "choices": ("depth", "disparity"),

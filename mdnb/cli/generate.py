@@ -12,7 +12,7 @@ def add_to(commands: Any) -> None:
     parser = flags.command(commands, "generate", run, summary, "--out", *flags.ONE_MODEL)
     flags.model_flag(parser, "dpt", repeatable=False)
     add, side, seed = parser.add_argument, flags.between(int, 8, 4096), flags.between(int, 0, 2**32)
-    add("source", metavar="IMAGE", type=flags.path)
+    add("source", metavar="IMAGE", type=flags.path, help="the picture whose depths are used")
     add(
         "--method",
         choices=("lvp", "auto"),

@@ -15,7 +15,12 @@ def add_to(commands: Any) -> None:
     parser = flags.command(commands, "label", run, "Label pairs on your own photos, in a browser.")
     add = parser.add_argument
     add("folder", metavar="FOLDER", type=flags.path, help="photos, loose or under images/")
-    add("--port", type=flags.between(int, 0, 65535), default=0, help="default: any free port")
+    add(
+        "--port",
+        type=flags.between(int, 0, 65535),
+        default=0,
+        help="where to serve the page (default: any free port)",
+    )
     add("--no-open", action="store_true", help="print the address, but open no browser")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--second-reading", action="store_true", help="answer the same pairs again, blind")

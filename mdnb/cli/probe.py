@@ -13,7 +13,7 @@ def add_to(commands: Any) -> None:
     parser = flags.command(commands, "probe", run, summary, "--out", *flags.ONE_MODEL)
     flags.model_flag(parser, "dpt", repeatable=False)
     add = parser.add_argument
-    add("source", metavar="IMAGE|FOLDER|VIDEO", type=flags.path)
+    add("source", metavar="IMAGE|FOLDER|VIDEO", type=flags.path, help="your pictures")
     add(
         "--method",
         choices=("auto", "paint", "label-free"),

@@ -1,5 +1,6 @@
 """The one place where a picture becomes 8-bit RGB."""
 
+import base64
 import contextlib
 import io
 import os
@@ -135,3 +136,8 @@ def encode(pixels: Array, kind: str, **options: object) -> bytes:
     buffer = io.BytesIO()
     Image.fromarray(pixels).save(buffer, kind, **options)
     return buffer.getvalue()
+
+
+def jpeg_address(pixels: Array) -> str:
+    """The picture as a `data:` URL."""
+    return f"data:image/jpeg;base64,{base64.b64encode(encode(pixels, 'JPEG', quality=85)).decode()}"

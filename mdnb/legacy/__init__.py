@@ -11,7 +11,7 @@ _OLD = "mdnb.legacy.adapters"
 # Each old module, and the modules that now hold its names.
 FORWARDS = {
     "mdnb.book.chapters": [_OLD],
-    "mdnb.book.display": ["mdnb.report.display", _OLD],
+    "mdnb.book.display": ["mdnb.report.display", "mdnb.report.tables", "mdnb.report.names", _OLD],
     "mdnb.book.figures": ["mdnb.report.figures", "mdnb.report.colours", _OLD],
     "mdnb.book.study": [_OLD],
     "mdnb.colours": ["mdnb.report.colours"],

@@ -23,7 +23,7 @@ from mdnb.core.arrays import Array
 from mdnb.core.depthmap import DepthMap
 from mdnb.datasets.sample import Sample
 from mdnb.report import colours
-from mdnb.report.display import WORDS, origin
+from mdnb.report.names import origin, title
 
 WIDTH = 8.0  # inches
 VECTOR_TYPES = {"pdf": "application/pdf", "svg": "image/svg+xml"}
@@ -113,7 +113,7 @@ def pictures(
         return np.empty((0, 0), object)
     across = max(map(len, rows))
     side = (WIDTH - (0.6 if labels else 0)) / across
-    breaks = [max(wrapped(title, side).count("\n") for title in row) for row in rows]
+    breaks = [max(wrapped(title(name), side).count("\n") for name in row) for row in rows]
     taller = _LINE * sum(max(0, count - 1) for count in breaks)  # a row has room for two lines
     size = WIDTH, len(rows) * (0.74 * WIDTH / across + 0.22) + taller + 0.45
     layout = "compressed" if any(breaks) else None  # the usual one would cut such a title off
@@ -123,14 +123,14 @@ def pictures(
     for row, line in zip(rows, axes, strict=True):
         maps = [item.disparity().ravel() for item in row.values() if isinstance(item, DepthMap)]
         limits = colours.display_range(np.concatenate(maps)) if one_scale else None
-        panels = {title: _pixels(item, limits) for title, item in row.items()}
+        panels = {name: _pixels(item, limits) for name, item in row.items()}
         shape = next(iter(panels.values())).shape
-        for (title, pixels), ax in zip(panels.items(), line, strict=False):
+        for (name, pixels), ax in zip(panels.items(), line, strict=False):
             options = style if pixels.ndim == 2 else {}
             ax.imshow(pixels, extent=(0, 1, 1, 0), aspect=shape[0] / shape[1], **options)
-            ax.set_title(wrapped(title, side), fontsize=8.5)
+            ax.set_title(wrapped(title(name), side), fontsize=8.5)
     for label, ax in zip(labels, axes[:, 0], strict=False):
-        ax.set_ylabel(wrapped(label, 0.74 * side), fontsize=8.5)
+        ax.set_ylabel(wrapped(title(label), 0.74 * side), fontsize=8.5)
     if any(isinstance(item, DepthMap) for row in rows for item in row.values()):
         colour_bar(figure, axes, colours.DEPTH, {0: "far", 1: "near"})
     return axes
@@ -145,7 +145,7 @@ def model_panels(names: Sequence[str], height: float) -> list[Any]:
     for spare in axes[len(names) :]:
         spare.remove()
     for ax, name in zip(axes, names, strict=False):
-        ax.set_title(wrapped(name, 0.8 * WIDTH / across))
+        ax.set_title(wrapped(title(name), 0.8 * WIDTH / across))
     return axes[: len(names)]
 
 
@@ -181,7 +181,7 @@ def _lines(rows: pd.DataFrame, y: str) -> tuple[pd.Series, dict[int, str], dict[
             headings[len(labels) + len(headings)] = origin(source, str(dataset))
         for label, group in block.groupby(y, sort=False):
             places[group.index] = line = len(labels) + len(headings)
-            labels[line] = str(label)
+            labels[line] = title(label) + " (derived)" * bool(group["table"].eq("derived").all())
     return places, labels, headings
 
 
@@ -202,15 +202,15 @@ def dot_panels(
     """
     if rows.empty:
         return []
-    optional = ["low", "high", "blind", "source", "dataset"]
+    optional = ["low", "high", "blind", "source", "dataset", "table"]
     rows = rows.reset_index(drop=True).reindex(columns=rows.columns.union(optional, sort=False))
     places, labels, headings = _lines(rows, y)
     hues = rows[hue] if hue != panel else pd.Series("", rows.index)  # the titles say it
     levels, panels, count = list(hues.unique()), rows[panel].unique(), len(labels) + len(headings)
     heights = places + 0.6 * ((hues.map(levels.index) + 0.5) / len(levels) - 0.5)
     room = (WIDTH - 0.4 - _LETTER * max(map(len, labels.values()))) / len(panels) - 0.2
-    titles = {name: wrapped(WORDS.get(name, name), 0.9 * room) for name in panels}
-    breaks = max(title.count("\n") for title in titles.values())
+    titles = {name: wrapped(title(name), 0.9 * room) for name in panels}
+    breaks = max(text.count("\n") for text in titles.values())
     size = WIDTH, 1.2 + breaks * _LINE + (0.15 + 0.08 * len(levels)) * count
     styles = _styles(levels)
     figure, axes = plt.subplots(
@@ -228,7 +228,7 @@ def dot_panels(
         where = first.get_yaxis_transform()
         heading = first.text(0.01, height, text, transform=where, va="center", bbox=box)
         heading.set(fontsize=8, weight="bold", in_layout=False)
-    keys = {WORDS.get(k, str(k)): Line2D([], [], ls="", **v) for k, v in styles.items() if k != ""}
+    keys = {title(k): Line2D([], [], ls="", **v) for k, v in styles.items() if k != ""}
     if rows["blind"].notna().any():
         keys["best blind map"] = Line2D([], [], **_BLIND)
     if keys:

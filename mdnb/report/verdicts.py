@@ -7,6 +7,7 @@ import pandas as pd
 from mdnb.datasets.sample import LABELS
 from mdnb.methods import METHODS
 from mdnb.report.formats import with_interval
+from mdnb.report.names import title
 from mdnb.scores import METRICS
 from mdnb.scores.intervals import difference, summarise
 from mdnb.scores.results import Results
@@ -15,14 +16,6 @@ FEWEST_SCENES = 10  # below this, resampling gives intervals that are too narrow
 LEAST_DETAIL = 10  # the percent of `detail` that a map must clearly have to show the scene
 WORSE = "worse"
 TOO_FEW = "Too few scenes to tell."
-BLIND_NAMES = {
-    "control-constant": "a constant",
-    "control-coin": "noise",
-    "control-row": "a ramp",
-    "control-plane": "one plane",
-    "control-rgb": "the RGB map again",
-    "control-all-glass": "calling everything glass",
-}
 _ANSWERS = {
     "both": "Yes, it sees the glass",
     "blind only": "It beats the blind maps, but is not shown to need the glass",
@@ -39,7 +32,7 @@ class Lead(NamedTuple):
     clear: bool
 
     def __str__(self) -> str:
-        rival = BLIND_NAMES.get(self.row.prompt, self.row.prompt)
+        rival = title(self.row.prompt)
         return f"lead over {rival} is {with_interval(self.row)}"
 
 

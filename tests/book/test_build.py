@@ -7,16 +7,16 @@ import sys
 import nbformat
 import numpy as np
 import pytest
-from bs4 import BeautifulSoup
-from helpers import RAMP, ROOT, annotate, pair, row, save, texture
+from helpers import RAMP, ROOT, annotate, pair, row, save, section, texture
 
 import mdnb
 import mdnb.notebook as nb
 from mdnb import MdnbError
 from mdnb.book import publishing
+from mdnb.book.contents import listed_notebooks
 from mdnb.book.execution import execute
-from mdnb.book.pages import listed_chapters
 from mdnb.cli import make_parser
+from mdnb.cli.manual import reference
 
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 
@@ -85,10 +85,13 @@ def test_a_book_on_the_papers_datasets(cli, brightness, tmp_path):
     titles = {"unambiguous": "DA-2K", "dense": "KITTI", "video": "the GlassRooms walk"}
     titles |= dict.fromkeys(("twins", "layers", "two-depths"), "GlassRooms")
     titles |= dict.fromkeys(("realism", "kinds", "readout"), "GlassRooms 2")
-    for path in NOTEBOOKS:
-        page = (tmp_path / f"book/notebooks/{path.stem}.html").read_text()
-        (opening,) = re.findall(r"<em>Measured</em> here:.*", page)
-        assert titles.get(path.stem, "MD-3K") in opening, path.stem
+    for name in set(listed_notebooks()) - {"tables"}:
+        (opening,) = re.findall(r"<em>Measured</em> here:.*", str(section(tmp_path / "book", name)))
+        assert titles.get(name, "MD-3K") in opening, name
+    for name in ("twins", "kinds"):
+        text = section(tmp_path / "book", name).get_text()
+        assert "This run is shortened" in text
+        assert "One cue at a time" not in text
     assert "not like for like" in (tmp_path / "book/notebooks/your-model.html").read_text()
 
 
@@ -108,11 +111,9 @@ def test_a_book_from_images_and_masks_alone(cli, brightness, tmp_path):
     flags = [f"--chapter={chapter}" for chapter in chapters]
     cli("build", "--model", brightness.spec, "--dataset=photos", "--limit=2", *flags, "--out=book")
 
-    def outputs(chapter, selector=".cell_output"):
-        page = BeautifulSoup(
-            (tmp_path / f"book/notebooks/{chapter}.html").read_text(), "html.parser"
-        )
-        return " ".join(part.get_text() for part in page.select(selector))
+    def outputs(chapter, selector=".cell_output, .answer"):
+        parts = section(tmp_path / "book", chapter).select(selector)
+        return " ".join(part.get_text() for part in parts)
 
     assert "Glass covers 25% to 25%" in outputs("benchmark")
     assert "everything is glass" in outputs("label-free")
@@ -168,7 +169,7 @@ def test_kernels_use_this_interpreter(tmp_path, monkeypatch):
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_committed_notebooks_were_executed_and_are_clean(path):
     """nbval passes a notebook that was never executed."""
-    assert path.stem in listed_chapters()
+    assert path.stem in listed_notebooks()
     cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
     assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
     for cell in cells:
@@ -200,7 +201,9 @@ def test_each_cell_of_the_readme_is_the_score_that_its_row_and_column_name():
         table = tables[cells["Data"]]
         table = table[table["model"] == cells["Model"].lower()]
         for column, keys in columns.items():
-            assert cells[column] == nb.with_interval(row(table, *keys))
+            score = row(table, *keys)
+            mark = " (derived)" * (getattr(score, "table", "") == "derived")
+            assert cells[column] == nb.with_interval(score) + mark
         blind = getattr(row(table, *columns["ML-SRA"]), "blind", None)
         assert cells["Best blind ML-SRA"] == ("" if blind is None else f"{blind:.1f}")
 
@@ -214,8 +217,8 @@ def flags_of(parser):
 
 
 def test_the_manual_covers_exactly_the_public_interface():
-    documented = set(re.findall(r"--[a-z-]+[a-z]", (ROOT / "book/cli.md").read_text()))
-    assert documented == set(flags_of(make_parser())) - {"-h"}
+    documented = set(re.findall(r"^`(--[a-z-]+).*`\n: (?!None)", reference(), re.MULTILINE))
+    assert documented == set(flags_of(make_parser())) - {"-h", "--help"}
     page = (ROOT / "book/api.md").read_text()
     assert sorted(re.findall(r":: mdnb\.(\w+)$", page, re.MULTILINE)) == sorted(
         [*mdnb.__all__, "notebook"]

@@ -2,10 +2,11 @@
 
 import io
 
+import nbformat
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import RAMP, save, write_maps
+from helpers import RAMP, ROOT, save, write_maps
 from markdown_it import MarkdownIt
 
 import mdnb
@@ -137,3 +138,19 @@ def test_a_name_stays_text_in_markdown(name):
     out = render(mdnb.published().head(1).assign(model=name, blind=0), "markdown")
     page = MarkdownIt().enable("table").render(out)
     assert f"<td>{name.replace('<', '&lt;').replace('>', '&gt;')}</td>" in page
+
+
+def test_the_book_has_every_cell_of_the_papers_tables():
+    shown = [
+        pd.read_csv(io.StringIO(output.data["text/csv"]))
+        for cell in nbformat.read(ROOT / "notebooks/tables.ipynb", 4).cells
+        for output in cell.get("outputs", ())
+        if "text/csv" in output.data
+    ]
+    # Rows times columns, as the paper prints Tables 1, 2, the mask baseline, and A to D.
+    assert [len(table) for table in shown] == [20 * 12, 16 * 4, 2 * 3, 9 * 12, 12 * 12, 15, 19 * 3]
+    first, *_, dense, _, shifts = shown
+    dpt = first.loc[first["model"] == "dpt", "value"].tolist()
+    assert dpt == [58.0, 91.9, 75.7, 71.1, 10.2, 89.8, 55.2, 44.8, 94.8, 91.5, 83.2, 72.2]
+    assert {0.137, 83.68, 97.66} <= set(dense["value"])
+    assert shifts.loc[shifts["model"] == "dav2-l", "value"].tolist() == [-30.6, 68.2, 98.8]
