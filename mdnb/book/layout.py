@@ -32,6 +32,7 @@ def _take_answer(notebook: Notebook) -> str:
             said = [out for out in cell.outputs if "text/markdown" in out.get("data", {})]
             texts += [out.data["text/markdown"] for out in said]
             cell.outputs = [out for out in cell.outputs if out not in said]
+            cell.metadata["mystnb"] = {"code_prompt_show": "Show the code of the answer"}
     return "\n\n".join(texts).strip()
 
 

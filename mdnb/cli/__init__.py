@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import os
 import sys
 import warnings
@@ -66,6 +67,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     given = make_parser().parse_args(arguments)
     keep_freed_memory()
     is_own_process = arguments is None and sys.stdout is sys.__stdout__
+    if is_own_process:
+        gc.set_threshold(20_000)  # a large dataset is many small objects, all of which stay
     try:
         with _warnings_last(), _results_apart() if is_own_process else contextlib.nullcontext():
             return int(given.run(given) or 0)

@@ -1,6 +1,7 @@
 """The book's reference of commands and flags, written from the parser. A Sphinx extension."""
 
 import argparse
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -33,14 +34,18 @@ def _entries(command: argparse.ArgumentParser) -> Iterator[tuple[str, str]]:
 
 
 def _definition(typed: str, meaning: str) -> str:
-    return f"`{typed}`\n: {markdown_text(meaning).replace('-', '&#45;')}"
+    # As code, a flag keeps its two hyphens.
+    text = re.sub(r"--[a-z-]+", r"`\g<0>`", markdown_text(meaning.replace("`", "")))
+    return f"`{typed}`\n: {text}"
 
 
 def reference() -> str:
     """Markdown. A flag that several commands share is explained once, at the end."""
     commands = list(_commands(make_parser()))
     uses = Counter(entry for command in commands for entry in _entries(command))
-    shared = sorted(entry for entry in uses if uses[entry] > 1 and entry[0].startswith("-"))
+    # Where a flag has several meanings, only the most usual one is shared.
+    usual = {entry[0].split()[0]: entry for entry in sorted(uses, key=uses.__getitem__)}
+    shared = sorted(each for flag, each in usual.items() if flag[0] == "-" and uses[each] > 1)
     parts = []
     for command in commands:
         entries = list(_entries(command))

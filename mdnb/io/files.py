@@ -18,6 +18,8 @@ from filelock import FileLock, Timeout
 
 from mdnb.core.errors import MdnbError, some
 
+_SORTED_JSON = json.JSONEncoder(sort_keys=True)  # made once: a large run takes many digests
+
 
 def home() -> Path:
     """Where a user's results and downloads go."""
@@ -90,7 +92,7 @@ def locked(path: Path, work: str) -> Iterator[None]:
 
 def digest(*parts: object) -> str:
     """A short fingerprint of JSON values."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+    return hashlib.sha256(_SORTED_JSON.encode(parts).encode()).hexdigest()[:16]
 
 
 def sha256(path: Path) -> str:

@@ -15,7 +15,7 @@ from mdnb.scores.results import Results
 
 CSV = "text/csv"
 _NUMBERS = ["value", "low", "high", "blind"]
-_INDEX_HEADINGS = {"prompt": "Input or method", "metric": "Score"}
+_INDEX_HEADINGS = {"prompt": "Method", "metric": "Score"}
 Head = tuple[str, ...]
 
 

@@ -87,7 +87,8 @@ def test_no_link_is_dead_or_ambiguous(book):
 
 
 def test_figure_numbers_are_left_to_the_paper(book):
-    captions = [c for n in listed_notebooks() for c in section(book, n).select("figcaption")]
+    pages = filter(None, map(article, book.glob("[nb]*/*.html")))
+    captions = [caption for page in pages for caption in page.select("figcaption")]
     assert captions
     assert not any(caption.select(".caption-number") for caption in captions)
 
@@ -106,7 +107,7 @@ def test_every_page_fits_and_is_accessible_offline(book, page, width, theme):
         assert page.evaluate("document.documentElement.scrollWidth") <= width, path.name
         findings += [
             (path.name, each["id"], each["nodes"][0]["html"])
-            for each in Axe().run(page).response["violations"]
+            for each in Axe().run(page, options={"preload": False}).response["violations"]
             if each["impact"] in ("serious", "critical")
         ]
     assert not findings

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 from bs4 import BeautifulSoup
 from helpers import ROOMS, ROOT, Function, annotate, annotations_of, pair, save
 from PIL import Image
@@ -94,12 +93,14 @@ def test_train_compare_and_gate(rooms, tmp_path, monkeypatch, capsys):
     assert after < before
     assert not err
 
-    weights = torch.load("step-60.pt")
-    torch.save(weights | {"body.2.weight": -weights["body.2.weight"]}, "damaged.pt")
-    with open("checkpoints.py", "a") as file:
-        file.write('damaged = load("damaged.pt")\n')
+    # So short a training ends differently on each processor, but always below the true layers.
+    for sample in load_dataset(rooms).samples:
+        metres = np.array([layer.read(sample.size) for layer in sample.layers])
+        truth = np.divide(1, metres, out=np.zeros_like(metres), where=metres > 0)
+        for name in (sample.name, f"{sample.name}-twin"):
+            save(tmp_path / f"truth/rgb/{name}.npy", truth)
     gates = re.findall(r"--fail-if-worse [a-z_/]+", (ROOT / "book/training.md").read_text())
     flags = f"--larger=nearer --prompt=rgb --limit=12 --resize=native {' '.join(gates)}".split()
-    for name, code in {"last": 0, "damaged": 3}.items():
-        models = "--model=checkpoints.py:last", f"--model=checkpoints.py:{name}"
+    for baseline, code in {"checkpoints.py:last": 0, "maps:truth": 3}.items():
+        models = f"--model={baseline}", "--model=checkpoints.py:last"
         assert main(["compare", *models, f"--dataset={rooms}", *flags]) == code

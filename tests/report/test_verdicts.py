@@ -105,6 +105,7 @@ def test_eval(work, name):
 def test_the_front_page(work):
     models = [written(work, name, maps_of) for name, maps_of in MODELS.items()]
     parameters = {"models": models, "dataset": str(work / "rooms"), "assignment": "2"}
+    parameters["painted_limit"] = 12  # their maps are of that many scenes
     cells = execute(ROOT / "notebooks/overview.ipynb", parameters).cells
     shown = (output.get("data", {}) for cell in cells for output in cell.get("outputs", ()))
     lines = "\n".join(data.get("text/markdown", "") for data in shown).splitlines()
