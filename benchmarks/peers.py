@@ -1,6 +1,6 @@
 """Time a network alone under mdnb, plain PyTorch, ONNX Runtime and OpenVINO, in float32 on a CPU.
 
-pip install onnx onnxscript onnxruntime openvino
+pip install onnx onnxscript onnxruntime
 python benchmarks/peers.py dpt|zoedepth
 """
 
@@ -23,6 +23,7 @@ from mdnb.io.images import read_image
 from mdnb.models import tuning
 from mdnb.models.base import Runtime
 from mdnb.models.catalog import CATALOG
+from mdnb.models.compiled import CompiledNetwork
 from mdnb.models.transformer import TransformersPredictor, load_pretrained
 
 ROUNDS, SIDE = 5, 2048
@@ -46,19 +47,6 @@ def onnx_runtime(file):
     options.intra_op_num_threads = torch.get_num_threads()
     session = onnxruntime.InferenceSession(file, options)
     return lambda pixels: session.run(None, {"pixels": pixels.numpy()})[0]
-
-
-def open_vino(file):
-    sys.modules["openvino_telemetry"] = None  # it then uses its own stub, which sends nothing
-    import openvino
-
-    settings = {
-        "INFERENCE_PRECISION_HINT": "f32",  # it would choose bfloat16 where it can
-        "INFERENCE_NUM_THREADS": torch.get_num_threads(),
-        "ENABLE_HYPER_THREADING": True,
-    }
-    compiled = openvino.Core().compile_model(file, "CPU", settings)
-    return lambda pixels: compiled(pixels.numpy())[0]
 
 
 def median_seconds(works):
@@ -96,11 +84,11 @@ def main(name):
         expected = plain(pixels).numpy()
 
     ours = TransformersPredictor(Runtime(device="cpu"), *source).network
-    runtimes = {"PyTorch, untuned": plain, "mdnb": DepthOnly(ours)}
+    runtimes = {"PyTorch, untuned": plain, "PyTorch, tuned by mdnb": DepthOnly(ours)}
     with tempfile.TemporaryDirectory() as folder:
         file = f"{folder}/network.onnx"
         torch.onnx.export(plain, (pixels,), file, input_names=["pixels"], verbose=False)
-        runtimes |= {"ONNX Runtime": onnx_runtime(file), "OpenVINO": open_vino(file)}
+        runtimes |= {"ONNX Runtime": onnx_runtime(file), "OpenVINO": CompiledNetwork(network)}
         seconds = median_seconds({key: partial(run, pixels) for key, run in runtimes.items()})
         maps = {key: np.asarray(run(pixels)) for key, run in runtimes.items()}
 

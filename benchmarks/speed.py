@@ -27,6 +27,7 @@ MDNB = [sys.executable, "-m", "mdnb"]
 MD3K_IMAGES = 3161
 CHECKOUT = Path(__file__).parents[1]
 TARGETS = {"AMD": {"dpt": 2.0, "zoedepth": 2.5}, "Intel": {"dpt": 1.4, "zoedepth": 1.8}}
+SETTINGS = {"PyTorch": [], "OpenVINO": ["--device=openvino"], "bfloat16": ["--precision=bfloat16"]}
 INSTANT_MODEL = """import numpy as np
 MAP = np.add.outer(np.sin(np.arange(384) / 9), np.cos(np.arange(384) / 7)).astype("float32")
 def predict(image):
@@ -115,34 +116,34 @@ def models(work, options):
     dataset = write_dataset(work / "few", options.images, (1280, 1024), 2000)
     for name, target in TARGETS["AMD" if "AMD" in processor() else "Intel"].items():
         entry, plain = CATALOG[name], work / "plain.npz"
-        seconds, agreement = {"plain": [], "float32": [], "bfloat16": []}, {}
+        seconds, agreement = {setting: [] for setting in ("plain", *SETTINGS)}, {}
         for turn in range(options.rounds):
             script = Path(__file__).with_name("baseline.py")
             timed([sys.executable, script, entry.repository, entry.revision, dataset, plain], work)
             baseline = dict(np.load(plain))
             seconds["plain"].append(steady_seconds(baseline.pop("finished")))
             # A processor without bfloat16 emulates it slowly, so that runs once.
-            for precision in ("float32",) if turn else ("float32", "bfloat16"):
-                home = work / f"{name}-{precision}-{turn}"
-                flags = ["--model", name, "--dataset", dataset, "--precision", precision]
+            for setting in list(SETTINGS)[: 2 if turn else 3]:
+                home = work / f"{name}-{setting}-{turn}"
+                flags = ["--model", name, "--dataset", dataset, *SETTINGS[setting]]
                 timed([*MDNB, "eval", *flags], home)
                 finished, values = stored(home)
-                seconds[precision].append(steady_seconds(finished))
-                agreement[precision] = np.concatenate(
+                seconds[setting].append(steady_seconds(finished))
+                agreement[setting] = np.concatenate(
                     [
                         np.sign(np.diff(v)) == np.sign(np.diff(values[k]))
                         for k, v in baseline.items()
                     ]
                 )
         base = median(seconds["plain"])
-        for precision, agreed in agreement.items():
-            ours, default = median(seconds[precision]), precision == "float32"
-            gains = [b / o for b, o in zip(seconds["plain"], seconds[precision], strict=False)]
+        for setting, agreed in agreement.items():
+            ours, default = median(seconds[setting]), setting != "bfloat16"
+            gains = [b / o for b, o in zip(seconds["plain"], seconds[setting], strict=False)]
             speed = f"{base / ours:.2f}x, rounds from {min(gains):.2f}x to {max(gains):.2f}x"
             speed += f" ({ours:.2f} s a pass against {base:.2f} s)"
-            report(f"{name}, {precision}: speed", f"{target}x" if default else "opt-in", speed)
+            report(f"{name}, {setting}: speed", f"{target}x" if default else "opt-in", speed)
             orders = f"{agreed.mean():.3%} of {agreed.size:,}"
-            report(f"{name}, {precision}: orders kept", "99.9%" if default else "opt-in", orders)
+            report(f"{name}, {setting}: orders kept", "99.9%" if default else "opt-in", orders)
 
 
 def auto(work, options):

@@ -70,7 +70,8 @@ _FLAGS: dict[str, dict[str, Any]] = {
     },
     "--device": {
         "default": "auto",
-        "help": "auto, cpu, mps, cuda or cuda:N; eval and build take several, as in cuda:0,cuda:1",
+        "help": "auto (the default), cpu, openvino, mps, cuda or cuda:N; "
+        "eval and build take several, as in cuda:0,cuda:1",
     },
     "--batch-size": {
         "metavar": "N",

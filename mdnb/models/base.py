@@ -25,8 +25,12 @@ class Runtime:
     def __post_init__(self) -> None:
         if self.precision not in PRECISIONS:
             raise unknown("precision", self.precision, PRECISIONS)
-        if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", self.device):
-            raise MdnbError(f"Unknown device {self.device!r}. Use auto, cpu, mps, cuda or cuda:N.")
+        if not re.fullmatch(r"auto|cpu|openvino|mps|cuda(:\d+)?", self.device):
+            raise MdnbError(
+                f"Unknown device {self.device!r}. Use auto, cpu, openvino, mps, cuda or cuda:N."
+            )
+        if self.device == "openvino" and self.precision != "float32":
+            raise MdnbError(f"The device openvino runs in float32 only, not {self.precision}.")
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,8 @@ torch = require("torch", extra="models")
 
 
 def choose_device(name: str) -> Any:
+    if name == "openvino":  # whatever it does not run stays with torch, on the CPU
+        name = "cpu"
     available = {
         "cuda": torch.cuda.device_count(),
         "mps": int(torch.backends.mps.is_available()),

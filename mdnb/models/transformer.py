@@ -63,12 +63,21 @@ class TransformersPredictor:
             transformers.AutoModelForDepthEstimation, source, revision, trust_remote_code
         )
         self.network.to(self._device)
+        self._compiled = None
+        if runtime.device == "openvino":
+            from mdnb.models.compiled import CompiledNetwork
+
+            self._compiled = CompiledNetwork(self.network)
+        else:
+            self._tune()
+
+    def _tune(self) -> None:
         tuning.remember_position_bias(self.network)
         if self._device.type == "cpu":
             # A foreign architecture may rely on its tensors' layout.
             if self.network.config.model_type in (*BATCHABLE, "zoedepth"):
                 self.network.to(memory_format=torch.channels_last)
-            if runtime.precision == "float32":
+            if self._runtime.precision == "float32":
                 tuning.speed_up_linear_layers(self.network)
 
     def forward(self, images: list[Array], **options: bool) -> Any:
@@ -79,6 +88,9 @@ class TransformersPredictor:
             inputs = self._processor(
                 images=batch, return_tensors="pt", input_data_format="channels_first"
             )
+            if self._compiled and not options:  # features are only to be had from torch
+                depth = self._compiled(inputs["pixel_values"])
+                return transformers.modeling_outputs.DepthEstimatorOutput(predicted_depth=depth)
             with inference(self._device, self._runtime):
                 return self.network(**inputs, **options)
         except (ValueError, RuntimeError) as error:
