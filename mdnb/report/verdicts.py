@@ -14,6 +14,7 @@ from mdnb.scores.results import Results
 
 FEWEST_SCENES = 10  # below this, resampling gives intervals that are too narrow
 LEAST_DETAIL = 10  # the percent of `detail` that a map must clearly have to show the scene
+_ROUNDING = 1e-6  # float32 maps that differ in their last bits move a score by less
 WORSE = "worse"
 TOO_FEW = "Too few scenes to tell."
 _ANSWERS = {
@@ -47,6 +48,8 @@ def change(row: Any) -> str:
     """For a paired difference in a metric: `better`, `worse`, `unclear`, or `too few scenes`."""
     if row.scenes < FEWEST_SCENES:
         return "too few scenes"
+    if max(abs(row.low), abs(row.high)) < _ROUNDING:
+        return "unclear"
     if METRICS[row.metric].better == "higher":
         return side(row, "better", WORSE, "unclear")
     return side(row, WORSE, "better", "unclear")

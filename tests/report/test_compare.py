@@ -85,3 +85,18 @@ def test_groups_and_rows(compare, tmp_path):
     assert code == 0
     means = pd.read_csv("r.csv").groupby(["model", "group"])["sra1"].mean()
     assert means.tolist() == [100, 100, 100, 0]
+
+
+@pytest.mark.parametrize("scale", [0.3, 3, 7])
+def test_rounding_is_no_change(scale, tmp_path, capsys):
+    """Every score of a relative map ignores its scale, but for the last bits."""
+    (tmp_path / "scaled.py").write_text(
+        "import numpy as np\n"
+        "def a(image): return np.asarray(image.convert('L'), float) + np.arange(image.width) + 1\n"
+        f"def b(image): return {scale} * a(image)\n"
+    )
+    models = "--model=scaled.py:a", "--model=scaled.py:b", "--larger=nearer"
+    assert main(["compare", *models, "--prompt=rgb", "--limit=12", "--format=csv"]) == 0
+    table = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    assert "absrel_layer1" in set(table["metric"])
+    assert not {"better", "worse"} & set(table["change"])
