@@ -1,6 +1,6 @@
 """Print each speed and memory target beside what this machine does.
 
-Usage: speed.py [--images N] [--rounds N] [PART...]
+Usage: speed.py [--images N] [--rounds N] [--bfloat16] [PART...]
 The parts are book, models, auto, pipeline, memory and photo.
 """
 
@@ -114,16 +114,16 @@ def stored(home):
 
 def models(work, options):
     dataset = write_dataset(work / "few", options.images, (1280, 1024), 2000)
+    settings = list(SETTINGS)[: 3 if options.bfloat16 else 2]
     for name, target in TARGETS["AMD" if "AMD" in processor() else "Intel"].items():
         entry, plain = CATALOG[name], work / "plain.npz"
-        seconds, agreement = {setting: [] for setting in ("plain", *SETTINGS)}, {}
+        seconds, agreement = {setting: [] for setting in ("plain", *settings)}, {}
         for turn in range(options.rounds):
             script = Path(__file__).with_name("baseline.py")
             timed([sys.executable, script, entry.repository, entry.revision, dataset, plain], work)
             baseline = dict(np.load(plain))
             seconds["plain"].append(steady_seconds(baseline.pop("finished")))
-            # A processor without bfloat16 emulates it slowly, so that runs once.
-            for setting in list(SETTINGS)[: 2 if turn else 3]:
+            for setting in settings:
                 home = work / f"{name}-{setting}-{turn}"
                 flags = ["--model", name, "--dataset", dataset, *SETTINGS[setting]]
                 timed([*MDNB, "eval", *flags], home)
@@ -245,6 +245,7 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--images", type=int, default=4, help="for each model; 64 suits a GPU")
     parser.add_argument("--rounds", type=int, default=3, help="of baseline and mdnb in turn")
+    parser.add_argument("--bfloat16", action="store_true", help="also; slow if it is emulated")
     options = parser.parse_args()
     print(f"{processor()}, {os.cpu_count()} cores, {platform.platform()}\n")
     print("| Work | Target | Measured |\n|---|---|---|")

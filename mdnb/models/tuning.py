@@ -26,11 +26,15 @@ def _packing_works() -> bool:
         return False
 
 
-def onednn_beats_mkl() -> bool:
-    """PyTorch multiplies matrices with MKL, which is the faster on Intel's processors only."""
+def _processor() -> str:
     cpuinfo = Path("/proc/cpuinfo")
-    processor = cpuinfo.read_text() if cpuinfo.exists() else platform.processor()
-    return "AuthenticAMD" in processor and bool(torch.backends.mkldnn.is_available())
+    return cpuinfo.read_text() if cpuinfo.exists() else platform.processor()
+
+
+def onednn_beats_mkl() -> bool:
+    """MKL, PyTorch's default, is the faster but where it leaves an AMD's AVX-512 unused."""
+    has_avx512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return has_avx512 and "AuthenticAMD" in _processor() and torch.backends.mkldnn.is_available()
 
 
 def pack_linear_layers(network: Any) -> None:

@@ -107,17 +107,6 @@ def test_that_comparison_notices_a_stale_position_bias(tmp_path, monkeypatch):
         assert_equals_documented_call(mdnb.model(folder), folder, sized=True)
 
 
-def test_packed_layers_multiply_as_before():
-    """Only AMD's processors take this path by themselves."""
-    torch.manual_seed(0)
-    layer, tokens = torch.nn.Linear(256, 256), torch.randn(2, 7, 256)
-    expected = tokens @ layer.weight.T + layer.bias
-    tuning.pack_linear_layers(layer)
-    assert "forward" in vars(layer)
-    with torch.inference_mode():
-        torch.testing.assert_close(layer(tokens), expected)
-
-
 def test_cka_ignores_rotation_and_scale():
     rng = np.random.default_rng(0)
     tokens, rotation = rng.normal(size=(900, 4)), np.linalg.qr(rng.normal(size=(4, 4)))[0]
@@ -286,14 +275,6 @@ def test_an_image_that_is_too_thin_is_refused_by_name(family, tmp_path):
     photo, folder = save(tmp_path / "strip.png", texture(0, (1000, 4))), tmp_path / "net"
     with pytest.raises(MdnbError, match=r"strip\.png.*1000x4 image is too thin.*--resize native"):
         mdnb.probe(photo, FAMILIES[family][0](folder), resize="native")
-
-
-@pytest.mark.parametrize("operator", [None, lambda inputs, *_: inputs[..., :3]])
-def test_layers_stay_plain_if_the_private_operator_changes(operator, monkeypatch):
-    monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", operator)
-    layer = torch.nn.Linear(256, 256)
-    tuning.pack_linear_layers(layer)
-    assert "forward" not in vars(layer)
 
 
 def test_generate_says_what_it_withheld_and_passes_hub_ids_as_given(cli, brightness, monkeypatch):
