@@ -1,6 +1,6 @@
 """Time a network alone under mdnb, plain PyTorch, ONNX Runtime and OpenVINO, in float32 on a CPU.
 
-pip install onnx onnxscript onnxruntime
+pip install onnx onnxruntime
 python benchmarks/peers.py dpt|zoedepth
 """
 
@@ -23,19 +23,10 @@ from mdnb.io.images import read_image
 from mdnb.models import tuning
 from mdnb.models.base import Runtime
 from mdnb.models.catalog import CATALOG
-from mdnb.models.compiled import CompiledNetwork
+from mdnb.models.compiled import CompiledNetwork, DepthOnly
 from mdnb.models.transformer import TransformersPredictor, load_pretrained
 
 ROUNDS, SIDE = 5, 2048
-
-
-class DepthOnly(torch.nn.Module):
-    def __init__(self, network):
-        super().__init__()
-        self.network = network
-
-    def forward(self, pixels):
-        return self.network(pixel_values=pixels).predicted_depth
 
 
 def onnx_runtime(file):
@@ -50,14 +41,15 @@ def onnx_runtime(file):
 
 
 def median_seconds(works):
-    """They take turns, so that a busy host slows them alike. The first round warms up."""
+    """They take turns, so that a busy host slows them alike."""
     seconds = {name: [] for name in works}
-    for _ in range(ROUNDS + 1):
+    for _ in range(ROUNDS):
         for name, work in works.items():
+            work()  # warms it up, while the threads of the last runtime stop spinning
             start = time.perf_counter()
             work()
             seconds[name].append(time.perf_counter() - start)
-    return {name: median(times[1:]) for name, times in seconds.items()}
+    return {name: median(times) for name, times in seconds.items()}
 
 
 def matrix_rate():
@@ -87,7 +79,8 @@ def main(name):
     runtimes = {"PyTorch, untuned": plain, "PyTorch, tuned by mdnb": DepthOnly(ours)}
     with tempfile.TemporaryDirectory() as folder:
         file = f"{folder}/network.onnx"
-        torch.onnx.export(plain, (pixels,), file, input_names=["pixels"], verbose=False)
+        # The newer exporter stops where ZoeDepth chooses a head. This one keeps this image's.
+        torch.onnx.export(plain, (pixels,), file, input_names=["pixels"], dynamo=False)
         runtimes |= {"ONNX Runtime": onnx_runtime(file), "OpenVINO": CompiledNetwork(network)}
         seconds = median_seconds({key: partial(run, pixels) for key, run in runtimes.items()})
         maps = {key: np.asarray(run(pixels)) for key, run in runtimes.items()}

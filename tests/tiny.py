@@ -53,12 +53,12 @@ def depth_anything(folder, kind="relative"):
     return _saved(folder, tf.DepthAnythingForDepthEstimation, config, processor)
 
 
-def zoedepth(folder):
+def zoedepth(folder, **settings):
     backbone = tf.BeitConfig(
         **SMALL, **TAPS, intermediate_size=16, image_size=64, use_relative_position_bias=True
     )
     config = tf.ZoeDepthConfig(
-        backbone_config=backbone, **NECK, bottleneck_features=8, bin_embedding_dim=8
+        backbone_config=backbone, **NECK, bottleneck_features=8, bin_embedding_dim=8, **settings
     )
     processor = tf.ZoeDepthImageProcessor(size={"height": 64, "width": 96})
     return _saved(folder, tf.ZoeDepthForDepthEstimation, config, processor)
