@@ -33,6 +33,10 @@ MAP = np.add.outer(np.sin(np.arange(384) / 9), np.cos(np.arange(384) / 7)).astyp
 def predict(image):
     return MAP
 """
+COUNTED_RETURN = """import os
+    with open(os.environ["MDNB_HOME"] + "/calls", "ab") as calls:
+        calls.write(b".")
+    return MAP"""
 AUTO = """import pathlib, statistics, sys, time, mdnb
 from mdnb.cli.allocator import keep_freed_memory
 keep_freed_memory()
@@ -173,10 +177,11 @@ def book(work, _):
     report("`make book`: time, with the installation", "", f"{first:.0f} s")
     report("The same book again", "15 s", f"{again:.1f} s")
 
-    (work / "instant.py").write_text(INSTANT_MODEL)
-    build = [*MDNB, "build", "--model", f"{work}/instant.py:predict#nearer", "--out", work / "book"]
+    (work / "counted.py").write_text(INSTANT_MODEL.replace("return MAP", COUNTED_RETURN))
+    build = [*MDNB, "build", "--model", f"{work}/counted.py:predict#nearer", "--out", work / "book"]
+    (work / "new").mkdir()
     timed(["env", "-u", "MDNB_REFERENCE", *build], work / "new")
-    passes = len(list(work.glob("new/results/*instant*/*/*.json")))
+    passes = (work / "new/calls").stat().st_size
     report("A new model's book", "450 passes", f"{passes}, and 8 if it has features")
 
 
@@ -245,7 +250,7 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--images", type=int, default=4, help="for each model; 64 suits a GPU")
     parser.add_argument("--rounds", type=int, default=3, help="of baseline and mdnb in turn")
-    parser.add_argument("--bfloat16", action="store_true", help="also; slow if it is emulated")
+    parser.add_argument("--bfloat16", action="store_true", help="time it too; slow if emulated")
     options = parser.parse_args()
     print(f"{processor()}, {os.cpu_count()} cores, {platform.platform()}\n")
     print("| Work | Target | Measured |\n|---|---|---|")
