@@ -12,8 +12,7 @@ from typing import Any
 import yaml
 from IPython.core.getipython import get_ipython
 
-from mdnb.book.execution import FIGURES_VARIABLE
-from mdnb.book.parameters import check_injected
+from mdnb.book.parameters import FIGURES_VARIABLE, check_injected
 from mdnb.core.depthmap import DepthMap
 from mdnb.core.errors import MdnbError, MdnbWarning, ModelError, unknown, warn
 from mdnb.core.prediction import Prediction

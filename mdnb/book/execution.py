@@ -14,11 +14,11 @@ from typing import Any
 
 import nbformat
 
+from mdnb.book.parameters import FIGURES_VARIABLE
 from mdnb.core.errors import MdnbError, require
 from mdnb.io.files import bundled
 
 Notebook = Any
-FIGURES_VARIABLE = "_MDNB_FIGURES"
 
 
 def read_notebook(path: Path) -> Notebook:

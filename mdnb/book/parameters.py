@@ -10,6 +10,8 @@ import yaml
 from mdnb.core.errors import MdnbError, unknown
 
 Parameters = dict[str, Any]
+# The environment variable in which a build tells its kernels the figures' format.
+FIGURES_VARIABLE = "_MDNB_FIGURES"
 # These are checked where they are used, and may be given in more than one form.
 _FLEXIBLE = ("models", "limit", "larger")
 

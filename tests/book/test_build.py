@@ -133,6 +133,13 @@ def test_a_chapter_uses_the_documented_module_alone(path):
     assert set(re.findall(r"\bnb\.(\w+)", code)) <= set(nb.__all__)
 
 
+def test_a_chapter_imports_nothing_that_only_the_builder_needs():
+    """Each kernel would pay for it, and nbformat alone takes seconds beside JupyterLab."""
+    slow = {"nbformat", "jsonschema", "papermill", "sphinx", "jupyter_book"}
+    script = f"import sys, mdnb.notebook; print({slow} & sys.modules.keys())"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
 def test_a_slow_machine_adds_nothing_to_a_chapters_output(monkeypatch, capsys):
     minutes = itertools.count(step=60)
     monkeypatch.setattr("tqdm.std.time", lambda: next(minutes))
