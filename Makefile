@@ -24,7 +24,7 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-wheel: .venv/installed
+wheel: .venv/base
 	bash .ci/check-wheel
 
 notebooks: .venv/installed
