@@ -33,10 +33,12 @@ MAP = np.add.outer(np.sin(np.arange(384) / 9), np.cos(np.arange(384) / 7)).astyp
 def predict(image):
     return MAP
 """
-COUNTED_RETURN = """import os
+COUNTED = """import os
+def counted(image):
     with open(os.environ["MDNB_HOME"] + "/calls", "ab") as calls:
         calls.write(b".")
-    return MAP"""
+    return predict(image)
+"""
 AUTO = """import pathlib, statistics, sys, time, mdnb
 from mdnb.cli.allocator import keep_freed_memory
 keep_freed_memory()
@@ -177,8 +179,8 @@ def book(work, _):
     report("`make book`: time, with the installation", "", f"{first:.0f} s")
     report("The same book again", "15 s", f"{again:.1f} s")
 
-    (work / "counted.py").write_text(INSTANT_MODEL.replace("return MAP", COUNTED_RETURN))
-    build = [*MDNB, "build", "--model", f"{work}/counted.py:predict#nearer", "--out", work / "book"]
+    (work / "counted.py").write_text(INSTANT_MODEL + COUNTED)
+    build = [*MDNB, "build", "--model", f"{work}/counted.py:counted#nearer", "--out", work / "book"]
     (work / "new").mkdir()
     timed(["env", "-u", "MDNB_REFERENCE", *build], work / "new")
     passes = (work / "new/calls").stat().st_size
