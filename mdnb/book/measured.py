@@ -1,6 +1,6 @@
 """Scored rows that come with the book, for datasets whose pictures cannot.
 
-`python -m mdnb.book.measured NAME DATASET MODEL [LIMIT]` measures a model and stores it.
+`python -m mdnb.book.measured NAME DATASET MODEL [LIMIT [METHOD ...]]` measures a model and stores it.
 """
 
 import json
@@ -68,10 +68,11 @@ def store(folder: Path, found: Measurement, study: Study) -> None:
     )
 
 
-def measure(name: str, dataset: str, model: str, limit: str | None = None) -> None:
+def measure(name: str, dataset: str, model: str, limit: str | None = None, *methods: str) -> None:
     parameters = {"models": model, "dataset": dataset, "limit": int(limit) if limit else None}
     study = Study(parameters, takes=["pairs", "depth", "twin"])
-    found = study.measure(Need(["all"] if study.dataset.has("pairs") else ["lvp"]))
+    usual = ["all"] if study.dataset.has("pairs") else ["lvp"]
+    found = study.measure(Need(list(methods) or usual))
     root, own = bundled("data/measured"), slug(study.models[0].name)
     store(root / name / own, found, study)
     if study.dataset.has("twin"):
