@@ -22,6 +22,7 @@ DATASETS = {
     "glassrooms2-tuples": "GlassRooms 2 tuples",
     "gdd": "GDD",
     "gdd-pairs": "GDD (model-labelled pairs)",
+    "gdd-pairs-eq4": "GDD (model-labelled pairs)",
     "gdd-pairs-painted": "GDD (model-labelled pairs)",
     "kitti-sample": "a KITTI sample",
     "nyu-sample": "an NYUv2 sample",

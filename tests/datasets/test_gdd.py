@@ -3,11 +3,12 @@ import hashlib
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import RAMP, ROOT, save, texture, value
+from helpers import RAMP, ROOT, Function, save, texture, value
 
 import mdnb
 import mdnb.notebook as nb
 from mdnb import MdnbError
+from mdnb.book import measured
 
 READINGS = pd.read_csv(ROOT / "data/gdd-pairs/readings.csv", dtype=str)
 KEPT = READINGS.query("kept == '1' and part == 'report'")
@@ -76,8 +77,23 @@ def test_row_and_column_predict_little():
             assert 0.4 < (first_is_greater == (KEPT[layer] == "1")).mean() < 0.6
 
 
-def test_the_stored_rows_are_those_of_these_pairs():
-    rows = nb.stored("gdd-pairs").rows("sra1").query("model == 'dpt' and prompt == 'rgb'")
+@pytest.mark.parametrize("name", ["gdd-pairs", "gdd-pairs-painted", "gdd-pairs-eq4"])
+def test_the_stored_rows_are_those_of_these_pairs(name):
+    rows = nb.stored(name).rows("sra1").query("model == 'dpt' and prompt == 'rgb'")
     reverse = KEPT["glass"] != KEPT["behind"]
     labelled = reverse.groupby(KEPT["image"].str.removesuffix(".jpg")).agg(list)
     assert (rows["subset"] == "reverse").groupby(rows["image"]).agg(list).equals(labelled)
+
+
+def test_a_measurement_stores_the_methods_that_were_named(copy_of_gdd, tmp_path, monkeypatch):
+    monkeypatch.setattr(measured, "bundled", lambda name: tmp_path / name)
+    model = Function(tmp_path / "model.py")
+    measured.measure("ours", f"gdd-pairs:{copy_of_gdd}", model.spec, "2", "lvp-minmax")
+    rows = nb.stored("ours").rows("sra1")
+    assert rows["prompt"].value_counts().to_dict() == {"rgb": 2, "lvp-minmax": 2}
+    assert model.passes == 4
+
+
+def test_the_readme_gives_the_measured_score_of_eq4():
+    table = nb.stored("gdd-pairs-eq4").table.query("model == 'dpt'")
+    assert f"is {value(table, 'ml_sra', 'lvp-minmax'):.1f}," in (ROOT / "README.md").read_text()

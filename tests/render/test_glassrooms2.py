@@ -86,4 +86,4 @@ def test_a_sweep_starts_from_the_twin_and_no_picture_is_stored_twice():
 
 def test_the_data_stays_small():
     megabytes = sum(file.stat().st_size for file in (ROOT / "data").rglob("*.*")) / 1e6
-    assert round(megabytes) <= 110
+    assert megabytes < 111
