@@ -1,6 +1,6 @@
 """Scored rows that come with the book, for datasets whose pictures cannot.
 
-`python -m mdnb.book.measured NAME DATASET MODEL [LIMIT [METHOD ...]]` measures a model and stores it.
+`python -m mdnb.book.measured NAME DATASET MODEL [LIMIT [METHOD ...]]` measures and stores.
 """
 
 import json
