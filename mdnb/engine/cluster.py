@@ -103,7 +103,8 @@ def _local_cluster(devices: int) -> Any:
             dashboard_address="127.0.0.1:0",
             scheduler_kwargs={"dashboard": False},
             memory_limit=0,
-            silence_logs=logging.ERROR,
+            # A worker that closes during a heartbeat logs an error. Real failures are raised.
+            silence_logs=logging.CRITICAL,
         )
 
 

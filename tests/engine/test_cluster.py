@@ -41,7 +41,9 @@ def test_the_table_survives_a_killed_worker(scheduler, tmp_path, monkeypatch):
 
 
 def test_several_devices_start_a_local_cluster(brightness, dataset, tmp_path, monkeypatch):
-    broken = Function(tmp_path / "broken.py", "1 / 0")
+    # What Dask logs, now and then, when a worker closes in the middle of a heartbeat.
+    noise = "import logging; logging.getLogger('distributed.worker').error('Traceback')"
+    broken = Function(tmp_path / "broken.py", "1 / 0", first=noise)
     command = [*MDNB, "eval", "--model", broken.spec, "--model", brightness.spec]
     command += ["--dataset", dataset]
     spread = subprocess.run([*command, "--device=cpu,cpu"], capture_output=True, text=True)
