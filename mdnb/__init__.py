@@ -6,7 +6,6 @@ The names in `__all__` are the public interface. They load on first use, to keep
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from mdnb import legacy
 from mdnb.core.errors import MdnbError, MdnbWarning
 
 if TYPE_CHECKING:
@@ -17,8 +16,6 @@ if TYPE_CHECKING:
 __all__ = ["MdnbError", "MdnbWarning", "evaluate", "layers", "model", "probe", "published"]
 _HOMES = dict.fromkeys(("evaluate", "layers", "probe"), "api")
 _HOMES |= {"model": "models", "published": "report.paper"}
-
-legacy.install()
 
 
 def __getattr__(name: str) -> Any:

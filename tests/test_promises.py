@@ -3,18 +3,14 @@
 import csv
 import io
 import json
-import re
 import shutil
 
-import nbformat
 import numpy as np
 import pytest
-from helpers import ROOT, save, section, texture, value, write_maps
+from helpers import ROOT, save, texture, value, write_maps
 
 import mdnb
-from mdnb.book.execution import execute
 
-RELEASE = ROOT / "tests/fixtures/release-1.0"
 STORED = ROOT / "tests/fixtures/format-1"
 COLUMNS = ["source", "dataset", "model", "prompt", "subset", "metric", "value", "low", "high", "n"]
 
@@ -76,34 +72,6 @@ def test_the_commands(cli, brightness, dataset, tmp_path, command, written):
     out = cli(*(brightness.spec if word == "M" else word for word in command.split()))
     assert out or written
     assert [name for name in written if not (tmp_path / "out" / name).exists()] == []
-
-
-def test_every_name_that_its_notebooks_use_is_there():
-    names = {}
-    exec((RELEASE / "imports.txt").read_text(), names)
-    assert len(names) > 80
-
-
-def tables(notebook):
-    """The cells of scores in each. Names and headings are free to change."""
-    outputs = (output for cell in notebook.cells for output in cell.get("outputs", ()))
-    pages = (out.data["text/html"] for out in outputs if "text/html" in out.get("data", {}))
-    return [re.findall(r"<td>(-?\d.*?)</td>", page) for page in pages]
-
-
-def test_one_of_its_notebooks_gives_the_tables_that_it_gave():
-    released = nbformat.read(RELEASE / "controls.ipynb", 4)
-    assert [len(cells) > 10 for cells in tables(released)] == [True, True]
-    assert tables(execute(RELEASE / "controls.ipynb", {})) == tables(released)
-
-
-def test_a_build_takes_an_edited_copy_of_it(cli, brightness, tmp_path):
-    shutil.copytree(RELEASE, tmp_path / "mine")
-    flags = ["--notebooks=mine", "--chapter=controls", "--limit=1", "--out=book"]
-    cli("build", "--model", brightness.spec, *flags)
-    page = str(section(tmp_path / "book", "controls"))
-    assert re.search("<td>brightness:predict</td><td>one plane</td>", page)
-    assert "control_trials" in page
 
 
 def must_not_run(image):

@@ -30,7 +30,7 @@ def run(given: Namespace) -> int:
         note(text)
     print("\n".join([*problems, f"{describe(dataset)}; problems: {len(problems)}"]))
     if given.draw:
-        from mdnb.apps.drawpairs import draw_pairs
+        from mdnb_tools.drawpairs import draw_pairs
 
         note(f"Drew the pairs of {draw_pairs(dataset, given.draw):,} images in {given.draw}.")
     return int(bool(problems))

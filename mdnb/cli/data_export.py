@@ -17,8 +17,8 @@ def add_to(actions: Any) -> None:
 
 
 def run(given: Namespace) -> None:
-    from mdnb.apps.export import export_images
     from mdnb.datasets import load_dataset
+    from mdnb_tools.export import export_images
 
     parts: list[Any] = []
     if given.book:

@@ -57,7 +57,7 @@ def add_to(actions: Any) -> None:
 def _glassrooms(given: Namespace) -> None:
     if given.assets or given.scheduler:
         raise MdnbError("--assets and --scheduler are for GlassRooms 2: --part test or train.")
-    from mdnb.render.sets import Settings, render
+    from mdnb_tools.render.sets import Settings, render
 
     twins = given.part == "rooms" and not given.no_twins
     size = given.width, given.width * 3 // 4
@@ -68,7 +68,7 @@ def _glassrooms(given: Namespace) -> None:
 def _glassrooms2(given: Namespace) -> None:
     if given.samples or given.no_twins:
         raise MdnbError("--samples and --no-twins are for GlassRooms: --part rooms, cues or walk.")
-    from mdnb.render.glassrooms2.sets import render
+    from mdnb_tools.render.glassrooms2.sets import render
 
     scenes, assets = given.scenes or _GLASSROOMS2[given.part], given.assets or _USUAL_ASSETS
     render(

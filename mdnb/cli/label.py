@@ -33,10 +33,10 @@ def add_to(commands: Any) -> None:
 
 
 def run(given: Namespace) -> None:
-    from mdnb.apps.labeller.first import FirstReading
-    from mdnb.apps.labeller.folder import PhotoFolder
-    from mdnb.apps.labeller.second import SecondReading
-    from mdnb.apps.labeller.server import Server
+    from mdnb_tools.labeller.first import FirstReading
+    from mdnb_tools.labeller.folder import PhotoFolder
+    from mdnb_tools.labeller.second import SecondReading
+    from mdnb_tools.labeller.server import Server
 
     folder = PhotoFolder(given.folder)
     for text in folder.notes:

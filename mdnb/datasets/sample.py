@@ -59,6 +59,7 @@ class Sample:
     scene: str = ""  # shared by the shots of one scene, which intervals resample together
     is_twin: bool = False
     tuples: Tuples | None = None
+    pixels: Array | None = None  # of a picture that is decoded already, or that has no file
 
     @property
     def points(self) -> Array:

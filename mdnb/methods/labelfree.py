@@ -22,7 +22,7 @@ RELIABILITY = (
 
 @dataclass(frozen=True)
 class Settings:
-    """Distances are shares of the RGB map's range. `benchmarks/label_free.py` chose them."""
+    """Distances are shares of the RGB map's range. `tools/measurements/label_free.py` chose them."""
 
     tolerance: float = 0.001  # residuals below this count as agreement
     threshold: float = 0.05  # a gap above this counts as ambiguous

@@ -1,6 +1,6 @@
 """Hide the glass, and run the model again: where it saw through a pane, it now sees a wall.
 
-The idea is Depth4ToM's (Costanzino et al., 2023). `benchmarks/painting.py` chose the settings.
+The idea is Depth4ToM's (Costanzino et al., 2023). `tools/measurements/painting.py` chose the settings.
 """
 
 import hashlib

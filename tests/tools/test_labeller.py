@@ -1,0 +1,242 @@
+"""`mdnb label` as its page drives it, without a browser."""
+
+import contextlib
+import io
+import json
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+import requests
+from helpers import annotate, annotations_of, pair, save, texture
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import ExifTags, Image, ImageOps
+
+from mdnb import MdnbError
+from mdnb.datasets import load_dataset
+from mdnb.io.images import read_image
+from mdnb_tools.labeller.agreement import kappa
+from mdnb_tools.labeller.first import FirstReading
+from mdnb_tools.labeller.folder import PhotoFolder
+from mdnb_tools.labeller.second import SecondReading
+from mdnb_tools.labeller.server import Server
+
+POINTS = [[50, 10], [5, 30]]
+
+
+class Client:
+    def __init__(self, address):
+        self.address, self.view = address, requests.get(f"{address}view").json()
+
+    def post(self, action, headers=None, **fields):
+        headers = {"Origin": self.address.rstrip("/")} | (headers or {})
+        fields = {"item": self.view.get("item")} | fields
+        return requests.post(self.address + action, json=fields, headers=headers)
+
+    def do(self, action, **fields):
+        response = self.post(action, **fields)
+        if not response.ok:
+            raise MdnbError(response.json()["error"])
+        self.view = response.json()
+
+
+@contextlib.contextmanager
+def labelling(folder, reading=FirstReading):
+    with Server(reading(PhotoFolder(folder)), 0) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield Client(server.address)
+        finally:
+            server.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("glass", "behind", "saved"),
+    [
+        (1, 1, pair(1)),
+        (1, 2, pair(2)),
+        (2, 2, pair(1, *POINTS[::-1])),
+        (2, 1, pair(2, *POINTS[::-1])),
+        (1, 0, pair(0)),
+        (0, 0, pair(0)),
+    ],
+)
+def test_answers_become_compact_records(glass, behind, saved):
+    folder = save(Path("photos/a.png"), texture()).parent
+    with labelling(folder) as page:
+        page.do("answer", points=POINTS, glass=glass, behind=behind)
+        assert annotations_of(folder) == {"a.png": [saved]}
+        page.do("undo")
+    assert [path.name for path in folder.iterdir()] == ["a.png"]
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tif"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_turned_photo_is_shown_upright_and_saved_as_stored(tmp_path, suffix, orientation):
+    pixels = np.zeros((48, 64, 3), np.uint8)
+    pixels[4:13, 46:55] = 255
+    exif, path = Image.Exif(), tmp_path / f"a.{suffix}"
+    exif[ExifTags.Base.Orientation] = orientation
+    options = {"compression": "tiff_lzw"} if suffix == "tif" else {}
+    Image.fromarray(pixels).save(path, exif=exif, **options)
+    upright = np.asarray(ImageOps.exif_transpose(Image.open(path)))[..., 0] > 127
+    spot = np.argwhere(upright).mean(axis=0)[::-1].round().astype(int).tolist()
+    with labelling(tmp_path) as page:
+        shown = Image.open(io.BytesIO(requests.get(page.address + page.view["photo"][1:]).content))
+        np.testing.assert_array_equal(np.asarray(shown)[..., 0] > 127, upright)
+        page.do("answer", points=[spot, [0, 0]], glass=1, behind=1)
+        assert page.view["saved"][0]["points"] == [spot, [0, 0]]
+    (sample,) = load_dataset(tmp_path).samples
+    stored = np.argwhere(read_image(sample.image)[..., 0] > 127).mean(axis=0)[::-1]
+    assert list(sample.pairs[0].first) == stored.round().tolist()
+
+
+EXPLICIT = {
+    "point1": [7.5, "3"],
+    "point2": [20, 20],
+    "foreground_label": "Far",
+    "background_label": "near",
+    "by": {"name": "Zoë"},
+}
+
+
+def test_records_that_are_there_stay_as_they_are(dataset):
+    old = {"./image/0.jpg": [EXPLICIT, pair(3)], "images\\1.png": [pair(2)], "images/2.png": []}
+    (dataset / "annotations.json").write_bytes(json.dumps(old).encode("utf-16"))
+    with labelling(dataset) as page:
+        assert page.view["name"] == "images/2.png"
+        with pytest.raises(MdnbError, match="Nothing to undo"):
+            page.do("undo")
+        page.do("answer", item="images/0.png", points=POINTS, glass=1, behind=1)
+        assert annotations_of(dataset) == old | {"./image/0.jpg": [EXPLICIT, pair(3), pair(1)]}
+        meanwhile = {"images/5.png": [pair(2)]}
+        annotate(dataset, annotations_of(dataset) | meanwhile)
+        page.do("undo")
+    assert annotations_of(dataset) == old | meanwhile
+
+
+UNREADABLE = [
+    "",
+    "[]",
+    '{"images/0.png": [',
+    '{"images/0.png": [], "images/0.png": []}',
+    '{"images/gone.png": []}',
+    '{"images/0.png": [{"label": 1, "label": 2}]}',
+    json.dumps({"images/0.png": [pair(7)]}),
+]
+
+
+@pytest.mark.parametrize("text", UNREADABLE)
+def test_a_file_that_cannot_be_read_is_left_alone(cli, dataset, text):
+    file = dataset / "annotations.json"
+    with labelling(dataset) as page:
+        file.write_text(text)
+        with pytest.raises(MdnbError, match=r"annotations\.json"):
+            page.do("answer", points=POINTS, glass=1, behind=1)
+    with pytest.raises(MdnbError, match=r"annotations\.json"):
+        cli("label", dataset, "--no-open")
+    assert file.read_text() == text
+
+
+def test_photos_are_found_in_order_and_the_rest_are_named():
+    for name in ("10.png", "2.png", "images/a/1.png", "masks/2.png", "trip/x.png"):
+        save(Path("d", name), texture())
+    for name in ("phone.HEIC", "empty.jpg"):
+        Path("d", name).touch()
+    folder = PhotoFolder(Path("d"))
+    assert folder.photos == ["2.png", "10.png", "images/a/1.png"]
+    assert [note.split(": ")[1] for note in folder.notes] == [
+        "empty.jpg, phone.HEIC.",
+        "trip/x.png.",
+    ]
+    with labelling(Path("d")) as page:
+        page.do("answer", points=POINTS, glass=1, behind=1)
+    assert load_dataset("d")["2"].mask == Path("d/masks/2.png").absolute()
+
+
+def test_only_its_own_page_is_served(dataset):
+    before = annotations_of(dataset)
+    fields = {"points": POINTS, "glass": 1, "behind": 1}
+    with labelling(dataset) as page:
+        foreign = {"Host": "localhost.example", "Origin": "http://localhost.example"}
+        for headers in (foreign, {"Origin": "http://localhost:1"}, {"Origin": "null"}):
+            assert page.post("answer", headers, **fields).status_code == 403
+            assert requests.get(f"{page.address}photo/0", headers=headers).status_code == 403
+        assert page.post("answer", {"Origin": None}, **fields).status_code == 403
+        for path in ("annotations.json", "photo/6", "photo/..%2fannotations.json"):
+            assert requests.get(page.address + path).status_code == 404
+        wrong_points = ([[64, 0], [1, 1]], [[1, 1], [1, 1]], [[1, 1]], None)
+        for wrong in ({"glass": 3}, {"item": "../a.png"}, *({"points": p} for p in wrong_points)):
+            assert page.post("answer", **fields | wrong).status_code == 400
+    assert annotations_of(dataset) == before
+
+
+def read_again(page, count=100, slip=()):
+    """Says that the right point is nearer in both layers, but behind the glass of `slip`."""
+    seen = []
+    while page.view["reading"] == "second" and len(seen) < count:
+        seen.append(page.view)
+        right = 1 if page.view["points"][0][0] > page.view["points"][1][0] else 2
+        page.do("answer", glass=right, behind=3 - right if page.view["name"] in slip else right)
+    return seen
+
+
+def test_the_page_is_sent_the_same_whatever_the_first_answers_were(dataset):
+    sent = []
+    for record in (pair(1), pair(2), pair(1, *POINTS[::-1])):
+        annotate(dataset, {f"images/{number}.png": [record] for number in range(6)})
+        (dataset / "second-reading.json").unlink(missing_ok=True)
+        with labelling(dataset, SecondReading) as page:
+            sent.append(read_again(page))
+    assert sent[0] == sent[1] == sent[2]
+    names = [view["name"] for view in sent[0]]
+    assert names != sorted(names)
+    assert {view["points"][0][0] for view in sent[0]} == {5, 50}
+
+
+def test_a_second_reading_resumes_and_sets_pairs_aside_without_loss(cli, dataset):
+    first = {f"images/{number}.png": [pair(1)] for number in range(5)}
+    first |= {"images/0.png": [pair(1), pair(3)], "images/5.png": [EXPLICIT]}
+    annotate(dataset, first)
+    with labelling(dataset, SecondReading) as page:
+        seen = read_again(page, 2, ["images/1.png"])
+    with pytest.raises(MdnbError, match="4 pairs have no second reading"):
+        cli("label", dataset, "--keep", "agreed")
+    with labelling(dataset, SecondReading) as page:
+        seen += read_again(page, slip=["images/1.png"])
+    assert len(seen) == len({view["name"] for view in seen}) == 6
+    assert annotations_of(dataset) == first
+
+    for _ in range(2):  # what is set aside still counts against agreement
+        report = cli("label", dataset, "--keep", "agreed")
+        assert "On the glass: 6 of 6 agree (100.0%), Cohen's kappa 1.00" in report
+        assert "Behind it: 4 of 6 agree (66.7%)" in report
+        assert "Set aside as unsure: 2" in report
+    assert {sample.name for sample in load_dataset(dataset).samples} == set("0234")
+    cli("label", dataset, "--keep", "all")
+    assert annotations_of(dataset) == first
+
+
+@pytest.mark.parametrize("text", ["", "{}", '{"version": 2}', '{"version": 1, "answers": [3]}'])
+def test_an_unknown_second_reading_is_left_alone(cli, dataset, text):
+    (dataset / "second-reading.json").write_text(text)
+    with pytest.raises(MdnbError, match=r"second-reading\.json cannot be read"):
+        cli("label", dataset, "--second-reading", "--no-open")
+    assert (dataset / "second-reading.json").read_text() == text
+
+
+def test_kappa_by_hand():
+    # 70% agree, and 0.5 * 0.6 + 0.5 * 0.4 = 50% would by chance.
+    assert kappa([1] * 25 + [2] * 25, [1] * 20 + [2] * 5 + [1] * 10 + [2] * 15) == 0.4
+    assert kappa([1, 2], [2, 1]) == -1
+    assert kappa([1, 1], [1, 1]) is None
+
+
+@given(st.lists(st.tuples(st.integers(1, 2), st.integers(0, 2)), max_size=20))
+def test_kappa_equals_its_definition(answers):
+    first, second = zip(*answers, (1, 2), strict=True)
+    table = np.histogram2d(first, second, 3, [(0, 3), (0, 3)])[0] / len(first)
+    chance = table.sum(axis=0) @ table.sum(axis=1)
+    assert kappa(first, second) == pytest.approx((table.trace() - chance) / (1 - chance))
