@@ -4,8 +4,9 @@ import tempfile
 from pathlib import Path
 
 from mdnb.book import downloads, publishing, standalone
-from mdnb.book.builder import execute_page, run_passes
+from mdnb.book.builder import execute_page
 from mdnb.book.pages import Request, plan_pages
+from mdnb.book.planning import run_passes
 from mdnb.core.errors import MdnbError, ModelError
 
 CHAPTER = "report"

@@ -8,13 +8,12 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import nbformat
 
-from mdnb.book.parameters import FIGURES_VARIABLE
 from mdnb.core.errors import MdnbError, require
 from mdnb.io.files import bundled
 
@@ -33,10 +32,10 @@ def tagged_source(notebook: Notebook, tag: str) -> str:
 
 
 @contextlib.contextmanager
-def own_kernel(figures: str = "") -> Iterator[None]:
+def own_kernel(environment: Mapping[str, str]) -> Iterator[None]:
     """Make `python3` mean this interpreter, whatever kernels the user has registered.
 
-    Its figures are also made in the format `figures`, unless a notebook's options name another.
+    The kernel gets the variables of `environment`, besides ours.
     """
     before = os.environ.get("JUPYTER_PATH")
     with tempfile.TemporaryDirectory(prefix="mdnb-") as folder:
@@ -45,7 +44,7 @@ def own_kernel(figures: str = "") -> Iterator[None]:
             "argv": [*command, "--log-level=CRITICAL"],
             "display_name": "Python 3",
             "language": "python",
-            "env": {FIGURES_VARIABLE: figures},
+            "env": dict(environment),
         }
         Path(folder, "kernels/python3").mkdir(parents=True)
         Path(folder, "kernels/python3/kernel.json").write_text(json.dumps(spec))
@@ -73,7 +72,7 @@ def _tidied(notebook: Notebook) -> Notebook:
 
 
 def execute(
-    source: Path, parameters: dict[str, Any], without: str = "", figures: str = ""
+    source: Path, parameters: dict[str, Any], environment: Mapping[str, str], without: str = ""
 ) -> Notebook:
     """The executed notebook, less the cells tagged `without`. Progress shows on our stderr."""
     import papermill
@@ -82,7 +81,7 @@ def execute(
     notebook.cells = [c for c in notebook.cells if without not in c.metadata.get("tags", [])]
     logging.getLogger("papermill").setLevel(logging.ERROR)
     try:
-        with own_kernel(figures):
+        with own_kernel(environment):
             executed = papermill.execute_notebook(
                 notebook,
                 None,
@@ -127,7 +126,7 @@ def open_lab(folder: Path) -> int:
         "--LabApp.news_url=None",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     ]
-    with own_kernel():
+    with own_kernel({}):
         return subprocess.run(
             [sys.executable, "-m", "jupyterlab", *quiet, str(folder)], check=False
         ).returncode

@@ -12,7 +12,7 @@ from mdnb.io.files import bundled
 if __name__ == "__main__":
     for path in map(Path, sys.argv[1:]):
         print(path, file=sys.stderr)
-        notebook = execute(path, {})
+        notebook = execute(path, {}, {})
         nbformat.write(notebook, path)
         if path.stem == "overview":  # the README shows the front page's picture
             shown = (out.data for cell in notebook.cells for out in cell.get("outputs", ()))

@@ -22,7 +22,7 @@ def run(given: Namespace) -> None:
 
     parts: list[Any] = []
     if given.book:
-        from mdnb.book.builder import needed_images
+        from mdnb.book.planning import needed_images
         from mdnb.book.pages import Request
 
         parts += needed_images(Request([], [given.dataset], [], {"limit": given.limit}, {}))

@@ -5,7 +5,7 @@ import os
 import pytest
 from helpers import annotate, pair, save, texture
 
-from mdnb.book import builder
+from mdnb.book import builder, planning
 from mdnb.book.pages import Request, plan_pages
 from mdnb.engine.passes import Engine
 
@@ -65,7 +65,7 @@ def passes_of_a_new_model(model, full, monkeypatch):
     engines = []
     monkeypatch.setattr(Engine, "run", lambda engine: engines.append(engine) or {})
     pages, load = plan_pages(Request([model.spec], [], [], {"limit": None}, {}, full))
-    (found,), _ = builder.run_passes(pages, load, force=False)
+    (found,), _ = planning.run_passes(pages, load, force=False)
     return len(engines[0].plan(found).passes)
 
 
