@@ -1,14 +1,10 @@
 """`mdnb label`."""
 
-import contextlib
-import shlex
-import threading
-import webbrowser
 from argparse import Namespace
 from typing import Any
 
 from mdnb.cli import flags
-from mdnb.cli.shared import note
+from mdnb.cli.shared import picked
 
 
 def add_to(commands: Any) -> None:
@@ -33,29 +29,6 @@ def add_to(commands: Any) -> None:
 
 
 def run(given: Namespace) -> None:
-    from mdnb_tools.labeller.first import FirstReading
-    from mdnb_tools.labeller.folder import PhotoFolder
-    from mdnb_tools.labeller.second import SecondReading
-    from mdnb_tools.labeller.server import Server
+    from mdnb_tools.labeller.command import label
 
-    folder = PhotoFolder(given.folder)
-    for text in folder.notes:
-        note(text)
-    if given.agreement or given.keep:
-        second = SecondReading(folder)
-        if given.keep:
-            second.keep(only_agreed=given.keep == "agreed")
-        print(second.summary())
-        return
-    reading = SecondReading(folder) if given.second_reading else FirstReading(folder)
-    with contextlib.suppress(KeyboardInterrupt), Server(reading, given.port) as server:
-        print(server.address, flush=True)
-        note("Each answer is saved at once. To stop, press Q on the page, or Ctrl-C here.")
-        if not given.no_open:
-            # A browser that runs in the terminal returns only when it is closed.
-            threading.Thread(target=webbrowser.open, args=(server.address,), daemon=True).start()
-        server.serve_forever(0.1)
-    print(reading.summary())
-    if folder.file.exists():
-        # As a whole path, since a bare word could be the name of a built-in dataset.
-        note(f"Next: mdnb eval --dataset {shlex.quote(str(folder.root.absolute()))}")
+    label(**picked(given, "folder", "port", "no_open", "second_reading", "agreement", "keep"))
