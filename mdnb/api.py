@@ -135,7 +135,7 @@ def _table(
 
 def _sitting(image: Picture, model: ModelSpec, larger: str | None, options: RunOptions) -> Sitting:
     file = Path(image) if isinstance(image, str | os.PathLike) else None
-    pixels, name = read_image(image, upright=True), file.name if file else "the image"
+    pixels, name = read_image(image), file.name if file else "the image"
     return sitting_of(identify(model, larger=larger), pixels, name, options, file)
 
 

@@ -15,13 +15,12 @@ from mdnb.core.arrays import Array, resized_mask
 from mdnb.core.depthmap import DepthMap
 from mdnb.core.errors import MdnbError, ModelError, some, warn
 from mdnb.core.prediction import Layers
-from mdnb.datasets.sample import unique_names
+from mdnb.datasets.sample import Sample, unique_names
 from mdnb.engine.options import RunOptions
 from mdnb.engine.pictures import Photo, Sitting, features_of
 from mdnb.engine.store import software
 from mdnb.io import images
 from mdnb.io.files import drafted, passed_over, visible_files, write_atomically
-from mdnb.io.masks import read_mask
 from mdnb.methods.labelfree import sort_layers
 from mdnb.models.base import Model
 from mdnb.report.colours import coloured, display_range, unit
@@ -104,7 +103,8 @@ def _probe_picture(
     folder: Path, path: Path, model: Model, options: RunOptions, extras: Extras
 ) -> None:
     photo = Photo.read(path, options.resize, _WORKING_SIDE)
-    mask = read_mask(extras.masks[path], photo.size) if extras.masks else None
+    sample = Sample(path.stem, path, photo.size)
+    mask = sample.mask_from(extras.masks[path]) if extras.masks else None
     sitting = Sitting(model, photo.shown, photo.size, path.name, options, path)
     maps = [sitting.map(prompt) for prompt in ("rgb", "lvp")]
     rgb, lvp = (each.resized(photo.preview.shape[1::-1]) for each in maps)

@@ -18,12 +18,10 @@ def add_to(actions: Any) -> None:
 
 def run(given: Namespace) -> int:
     from mdnb.datasets import read_dataset
-    from mdnb.datasets.check import describe, find_problems, off_glass, rotated_images
+    from mdnb.datasets.check import describe, find_problems, off_glass
 
     dataset = read_dataset(given.dataset)
     problems = find_problems(dataset)
-    if rotated := rotated_images(dataset):
-        warn(f"{some(rotated)}: EXIF rotation is ignored; points must be in the stored frame.")
     if points := off_glass(dataset):
         warn(f"{len(points):,} points are off the glass of their masks: {some(points, 20)}.")
     for text in (*dataset.notes, *dataset.gaps()):

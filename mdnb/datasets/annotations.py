@@ -8,6 +8,7 @@ from typing import Any
 
 from mdnb.core.errors import MdnbError
 from mdnb.datasets.sample import Pair
+from mdnb.io.fingerprints import Fingerprints
 
 MAX_BYTES = 64 * 2**20
 _ORDERS = {"near": 1, "far": -1}
@@ -89,8 +90,17 @@ def _orders(record: Fields) -> tuple[int, int] | None:
     return orders
 
 
+def read_pair(
+    record: Any, photo: Path, fingerprints: Fingerprints, da2k: bool = False
+) -> Pair | None:
+    """The pair in one record, on the upright photo. None if its annotators were unsure."""
+    frame = fingerprints.frame(photo)
+    pair = parse_pair(record, frame.stored_size, da2k)
+    return pair and pair._replace(first=frame.shown(pair.first), second=frame.shown(pair.second))
+
+
 def parse_pair(record: Any, size: tuple[int, int], da2k: bool) -> Pair | None:
-    """The pair in one record, or None if its annotators were unsure."""
+    """The pair as it is written, on stored pixels of `size`."""
     if not isinstance(record, Fields):
         raise MdnbError("it must be an object with point1 and point2")
     if record.repeated:

@@ -7,13 +7,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PIL import ExifTags
 from tqdm import tqdm
 
 from mdnb.core.errors import MdnbError, warn
 from mdnb.datasets.sample import LABELS, Dataset, Sample
 from mdnb.datasets.truth import DepthFile
-from mdnb.io.images import opened, read_image
+from mdnb.io.images import read_image
 
 Check = tuple[Path, str, Callable[[], object]]  # a file, the check's name, and what raises
 
@@ -85,16 +84,6 @@ def off_glass(dataset: Dataset) -> list[str]:
             points = dict.fromkeys(p for pair in sample.pairs for p in (pair.first, pair.second))
             found += [f"{sample.name} [{x}, {y}]" for x, y in points if not glass[y, x]]
     return sorted(found)
-
-
-def rotated_images(dataset: Dataset) -> list[str]:
-    """Images that a viewer turns, so that points clicked in it are in another frame."""
-    names = []
-    for sample in dataset.samples:
-        with contextlib.suppress(MdnbError), opened(sample.image) as image:
-            if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
-                names.append(sample.image.name)
-    return names
 
 
 def describe(dataset: Dataset) -> str:

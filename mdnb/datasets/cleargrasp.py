@@ -30,11 +30,13 @@ def read_cleargrasp(name: str, folder: Path) -> Dataset:
             problems.append(f"{file}: it has no {scene + _DEPTH}")
             continue
         try:
-            size = fingerprints.size(image)
+            frame = fingerprints.frame(image)
         except MdnbError as error:
             problems.append(str(error))
             continue
         mask = folder / (scene + _MASK) if scene + _MASK in files else None
-        depth = DepthFile(folder / (scene + _DEPTH), _PROTOCOL)
-        samples.append(Sample(unique, image, size, group=image.parent.name, mask=mask, depth=depth))
+        depth = DepthFile(folder / (scene + _DEPTH), _PROTOCOL, frame.orientation)
+        samples.append(
+            Sample(unique, image, frame.size, group=image.parent.name, mask=mask, depth=depth)
+        )
     return Dataset(name, stratified(samples), fingerprints, problems=problems)

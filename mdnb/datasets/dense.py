@@ -140,8 +140,9 @@ def read_dense(kind: str, name: str, folder: Path, per_metre: float | None = Non
     for key, unique in zip(keys, unique_names(short), strict=True):
         image, depth = folder.parent / pictures[key], folder.parent / depths[key]
         try:
-            sample = Sample(unique, image, fingerprints.size(image), group=key[0])
-            samples.append(replace(sample, depth=truth.DepthFile(depth, protocol)))
+            frame = fingerprints.frame(image)
+            file = truth.DepthFile(depth, protocol, frame.orientation)
+            samples.append(Sample(unique, image, frame.size, group=key[0], depth=file))
         except MdnbError as error:
             problems.append(str(error))
     crop = protocol.crops[0] if native and layout is not _SELECTION else "none"

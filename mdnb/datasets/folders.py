@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from mdnb.core.errors import MdnbError, some
-from mdnb.datasets.annotations import parse_pair, read_annotations
+from mdnb.datasets.annotations import read_annotations, read_pair
 from mdnb.datasets.sample import Dataset, Sample, stratified, unique_names
 from mdnb.datasets.truth import MILLIMETRES, DepthFile
 from mdnb.io import images
@@ -92,7 +92,8 @@ def _with_truth(sample: Sample, file: str, folder: Pictures) -> Sample:
     first, second = folder.beside(file, "layer1"), folder.beside(file, "layer2")
     layers = None
     if first and second:
-        layers = DepthFile(first, MILLIMETRES), DepthFile(second, MILLIMETRES)
+        turn = sample.frame.orientation
+        layers = DepthFile(first, MILLIMETRES, turn), DepthFile(second, MILLIMETRES, turn)
     return replace(
         sample,
         group=sample.name.rpartition("-")[0] if layers else "",
@@ -128,7 +129,7 @@ def read_ordinal(name: str, path: Path, da2k: bool = False) -> Dataset:
         pairs = []
         for number, record in enumerate(records if isinstance(records, list) else [records], 1):
             try:
-                pairs.append(parse_pair(record, size, da2k))
+                pairs.append(read_pair(record, image, fingerprints, da2k))
             except MdnbError as error:
                 problems.append(f"{key}, pair {number}: {error}")
         unsure += pairs.count(None)

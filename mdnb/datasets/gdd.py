@@ -37,7 +37,7 @@ def read_gdd(part: str, name: str, folder: Path) -> Dataset:
     fingerprints, samples = Fingerprints(folder), []
     missing, different = list[str](), list[str]()
     for image, pairs in _pairs(part).items():
-        same = [f for f in candidates[image] if digests[image].startswith(fingerprints.digest(f))]
+        same = [f for f in candidates[image] if digests[image].startswith(fingerprints.checksum(f))]
         if not same:
             (different if candidates[image] else missing).append(image)
             continue

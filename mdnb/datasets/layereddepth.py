@@ -5,6 +5,7 @@ import posixpath
 import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -99,6 +100,8 @@ def _samples(
             if split != "test":
                 with np.load(folder / f"{name}.npz", allow_pickle=False) as arrays:
                     tuples = Tuples(**arrays)
+                upright = fingerprints.frame(image).shown(tuple(tuples.points.T))
+                tuples = replace(tuples, points=np.column_stack(upright))
             yield Sample(name, image, fingerprints.size(image), tuples=tuples), dropped
     except (MdnbError, OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
         raise MdnbError(

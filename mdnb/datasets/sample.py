@@ -9,12 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mdnb.core.arrays import Array
+from mdnb.core.arrays import Array, resized_mask
 from mdnb.core.errors import MdnbError, some
+from mdnb.core.mapchecks import STRETCHED, looks_transposed
 from mdnb.datasets.truth import DepthFile
 from mdnb.datasets.tuples import Tuples
 from mdnb.io.files import digest, folded
 from mdnb.io.fingerprints import Fingerprints
+from mdnb.io.frames import UPRIGHT, Frame
+from mdnb.io.images import read_frame
 from mdnb.io.masks import read_mask
 
 
@@ -45,7 +48,7 @@ LABELS = {
 
 @dataclass(frozen=True)
 class Sample:
-    """One image. Its mask, points and maps are in the stored frame: EXIF rotation is ignored."""
+    """One image. Its size, points, mask and depth are those of the upright picture."""
 
     name: str
     image: Path
@@ -60,6 +63,24 @@ class Sample:
     is_twin: bool = False
     tuples: Tuples | None = None
     pixels: Array | None = None  # of a picture that is decoded already, or that has no file
+
+    @cached_property
+    def frame(self) -> Frame:
+        """How its file is turned to be upright."""
+        return read_frame(self.image) if self.image.is_file() else Frame(self.size)
+
+    @property
+    def upright_name(self) -> str:
+        """What its exported picture is called. A mask or map of that name is upright too."""
+        return self.name + UPRIGHT if self.frame.turned else self.name
+
+    def upright(self, values: Array, path: Path) -> Array:
+        """The mask or map that another program wrote to `path`, of any resolution, made upright."""
+        if not self.frame.turned or self.upright_name in folded(path.as_posix()):
+            return values
+        if values.shape == STRETCHED != self.size[::-1]:  # a shape that any photo is resized to
+            return self.frame.turn(values)
+        return self.frame.upright(values)
 
     @property
     def points(self) -> Array:
@@ -82,7 +103,28 @@ class Sample:
             raise MdnbError(
                 f"{self.image.name} has no glass mask: add masks/{self.image.stem}.png."
             )
-        return read_mask(self.mask, self.size)
+        mask = read_mask(self.mask)
+        if mask.shape[::-1] not in (self.size, self.frame.stored_size):
+            raise MdnbError(
+                f"Mask {self.mask} is {mask.shape[::-1]} pixels, but its image is {self.size}."
+            )
+        return self.upright(mask, self.mask)
+
+    def mask_from(self, path: Path) -> Array:
+        """A given mask of any resolution, upright and at this image's size."""
+        mask, shape = read_mask(path), self.size[::-1]
+        exported = mask.shape == STRETCHED and (self.frame.turned or shape != STRETCHED[::-1])
+        mask = self.upright(mask, path)
+        if (
+            not exported
+            and mask.shape != shape
+            and (mask.shape == self.size or looks_transposed(mask.shape, shape))
+        ):
+            raise MdnbError(
+                f"Mask {path} is {mask.shape[::-1]} pixels, a transpose of its image's "
+                f"{self.size}. If the photo has been turned, turn its mask too."
+            )
+        return resized_mask(mask, self.size)
 
     def without_glass(self) -> "Sample":
         """The twin. It keeps the pairs, whose layer 1 is now a surface that does not exist."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from mdnb.core.arrays import Array
 from mdnb.core.errors import MdnbError
+from mdnb.io.frames import Frame
 from mdnb.io.maps import read_values
 
 # Middlebury 2014 calibration of the motorcycle scene, at scikit-image's quarter size.
@@ -38,9 +39,10 @@ MILLIMETRES = Protocol("png", 1000, 1e-3, 65.535)
 class DepthFile:
     path: Path
     protocol: Protocol
+    orientation: int = 1  # its photo's, from EXIF
 
     def read(self, size: tuple[int, int]) -> Array:
-        """Metres, with 0 where there is no valid measurement."""
+        """Metres for a photo of upright `size`, with 0 where there is no valid measurement."""
         metres = self._metres(size)
         metres[~self._in_range(metres)] = 0
         return metres
@@ -56,20 +58,21 @@ class DepthFile:
         return (metres > self.protocol.nearest) & (metres < self.protocol.farthest)
 
     def _metres(self, size: tuple[int, int]) -> Array:
-        rules, shape = self.protocol, size[::-1]
+        rules, frame = self.protocol, Frame.showing(size, self.orientation)
+        shape = frame.stored_size[::-1]
         if rules.encoding == "raw" and self.path.suffix.lower() in (".jpg", ".bin", ".raw"):
             if self.path.stat().st_size != 4 * size[0] * size[1]:
                 raise MdnbError(f"{self.path} is not raw float32 depth for a {size} image.")
             values = np.fromfile(self.path, "<f4").reshape(shape)
         else:
             values = read_values(self.path).squeeze()
-        if values.shape != shape:
+        if values.shape not in (shape, size[::-1]):
             raise MdnbError(f"{self.path} has shape {values.shape}, but its image has {shape}.")
         if values.dtype.itemsize == 1:
             raise MdnbError(f"{self.path} has 8 bits; true depth needs 16 bits or floats.")
         if values.dtype.kind != "f" and rules.encoding == "raw":
             raise MdnbError(f"{self.path} holds integers, but ETH3D depth is float metres.")
-        metres = values.astype(np.float32)
+        metres = frame.upright(values).astype(np.float32)
         if values.dtype.kind != "f" or rules.encoding == "scaled":
             metres /= rules.per_metre
         if rules.encoding == "stereo":

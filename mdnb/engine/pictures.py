@@ -45,7 +45,7 @@ class Photo:
                     f"{path} has {file.width * file.height:,} pixels; with --resize native, the "
                     f"limit is {_NATIVE_PIXELS:,}. Leave that out, or shrink the picture."
                 )
-            image = as_shown(file, path, upright=True)
+            image = as_shown(file, path)
             preview = image
             if max(image.size) > side:
                 preview = image.resize(fit_within(image.size, side), reducing_gap=2)
@@ -70,8 +70,8 @@ class Sitting:
         label = f"{self.name} ({prompt.name})"
         (found,) = resident.predict(model, self.options.runtimes[0], [prompt(self.shown)], [label])
         file = self.file
-        # A dataset would show the model the stored pixels, and not these upright ones.
-        if file and model.identity and not (prints := Fingerprints(file.parent)).turned(file):
+        if file and model.identity:
+            prints = Fingerprints(file.parent)
             plan = Engine(replace(self.options, force=True)).plan(model)
             (ticket,) = plan.add([Sample(self.name, file, self.size)], prompt, prints, whole=True)
             with contextlib.suppress(MdnbError):  # a store that is read-only costs only time

@@ -93,7 +93,7 @@ def _finish_from_whole_maps(plan: Plan) -> None:
 def _keep_saved(model: Model, each: Pass) -> None:
     assert each.saved_map
     try:
-        prediction, coarse = read_saved(each.saved_map, model.kind, each.sample.size)
+        prediction, coarse = read_saved(each.saved_map, model.kind, each.sample)
     except MdnbError as error:
         raise ModelError(f"{model.name} failed on {each.saved_map}: {error}") from error
     each.keep(prediction, coarse=coarse)

@@ -5,20 +5,17 @@ import json
 import os
 import time
 from collections.abc import Callable
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
 from mdnb.core.errors import MdnbError
 from mdnb.io.files import digest, home, sha256, write_atomically
-from mdnb.io.images import is_turned, opened
+from mdnb.io.frames import UPRIGHT, Frame
+from mdnb.io.images import SUFFIXES, read_frame
 
 # A file written twice within one tick of its file system's clock keeps its times.
 _SETTLED_NS = 2_000_000_000
-
-
-def _header(path: Path) -> list[int]:
-    with opened(path) as image:
-        return [*image.size, is_turned(image)]
 
 
 class Fingerprints:
@@ -34,7 +31,8 @@ class Fingerprints:
             if stored["checksum"] == digest(stored["files"]):
                 self._known = stored["files"]
 
-    def _fact(self, path: Path, name: str, compute: Callable[[Path], Any]) -> Any:
+    def fact(self, path: Path, name: str, compute: Callable[[Path], Any]) -> Any:
+        """`compute(path)`, a JSON value, which is kept under `name` until the file changes."""
         try:
             status = os.stat(path)
             stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
@@ -49,22 +47,25 @@ class Fingerprints:
             raise MdnbError(f"Cannot read {path}: {error.strerror}.") from error
         return entry[name]
 
+    def checksum(self, path: Path) -> str:
+        """The start of its SHA-256."""
+        return str(self.fact(path, "digest", lambda file: sha256(file)[:20]))
+
     def digest(self, path: Path) -> str:
-        content = str(self._fact(path, "digest", lambda file: sha256(file)[:20]))
-        # mdnb 1.0 read these upright, so what it stored for them is in another frame.
+        """What keys a stored result: the file's content, and the frame that it is read in."""
+        upright = UPRIGHT in f"{path.parent.name}/{path.name}"
+        # Results under a turned photo's bare checksum are of the sideways picture.
         with contextlib.suppress(MdnbError):
-            if path.suffix.lower() in (".tif", ".tiff") and self.turned(path):
-                return digest(content, "as stored")
-        return content
+            upright |= path.suffix.lower() in SUFFIXES and self.frame(path).turned
+        return digest(self.checksum(path), "upright") if upright else self.checksum(path)
+
+    def frame(self, path: Path) -> Frame:
+        size, orientation = self.fact(path, "frame", lambda file: astuple(read_frame(file)))
+        return Frame(tuple(size), orientation)
 
     def size(self, path: Path) -> tuple[int, int]:
-        """The width and height of the stored pixels."""
-        width, height, _ = self._fact(path, "header", _header)
-        return width, height
-
-    def turned(self, path: Path) -> bool:
-        """Whether its EXIF orientation makes a viewer show it in another frame."""
-        return bool(self._fact(path, "header", _header)[2])
+        """The width and height of the upright picture."""
+        return self.frame(path).size
 
     def verify(self, path: Path, name: str, check: Callable[[], object]) -> None:
         """Run `check`, which raises, unless the file has passed the check of this name before."""
@@ -73,7 +74,7 @@ class Fingerprints:
             check()
             return True
 
-        self._fact(path, f"passes {name}", passes)
+        self.fact(path, f"passes {name}", passes)
 
     def save(self) -> None:
         if self._changed:

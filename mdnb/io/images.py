@@ -1,18 +1,20 @@
-"""The one place where a picture becomes 8-bit RGB."""
+"""The one place where a picture becomes upright 8-bit RGB, and where one is written."""
 
 import base64
 import contextlib
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL.PngImagePlugin import PngInfo
 
 from mdnb.core.arrays import MAX_PIXELS, Array, check_pixels
-from mdnb.core.errors import MdnbError, require
+from mdnb.core.errors import MdnbError, require, some
+from mdnb.io.frames import Frame
 
 SUFFIXES: tuple[str, ...] = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp")
 SUFFIXES += (".avif", ".heic", ".heif", ".hif")
@@ -22,32 +24,32 @@ _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "AVIF")
 _UNREADABLE = f"empty, truncated or not a {KINDS} image"
 _HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx")
 
-# For each EXIF orientation, what takes the upright picture back to the stored one.
-_TURN_BACK = {
+# For each EXIF orientation, what makes the stored picture upright.
+_TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
     4: Image.Transpose.FLIP_TOP_BOTTOM,
     5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_90,
+    6: Image.Transpose.ROTATE_270,
     7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_270,
+    8: Image.Transpose.ROTATE_90,
 }
 
 Picture = str | os.PathLike[str] | Image.Image | Array
 
 
-def is_turned(image: Image.Image) -> bool:
-    """Whether a viewer rotates or mirrors the stored pixels."""
+def _orientation(image: Image.Image) -> int:
     # A PNG's own method would decode the whole file.
-    return Image.Image.getexif(image).get(ExifTags.Base.Orientation) in _TURN_BACK
+    orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
+    return int(orientation) if orientation in _TURNS else 1
 
 
 def _as_stored(image: Image.Image) -> Image.Image:
     """Pillow turns a TIFF upright as it loads it, and no other format."""
-    if image.format != "TIFF" or not is_turned(image):
+    if image.format != "TIFF" or (orientation := _orientation(image)) == 1:
         return image
-    orientation = image.getexif()[ExifTags.Base.Orientation]
-    stored = image.transpose(_TURN_BACK[orientation])
+    inverse = {6: 8, 8: 6}.get(orientation, orientation)
+    stored = image.transpose(_TURNS[inverse])
     stored.getexif()[ExifTags.Base.Orientation] = orientation
     return stored
 
@@ -83,6 +85,12 @@ def opened(path: Path) -> Iterator[Image.Image]:
         raise MdnbError(f"{path} is {_UNREADABLE} ({error}).") from error
 
 
+def read_frame(path: Path) -> Frame:
+    """From the file's header."""
+    with opened(path) as image:
+        return Frame(image.size, _orientation(image))
+
+
 def _from_array(array: Array, name: object) -> Image.Image:
     if array.ndim == 3 and array.shape[2] == 1:
         array = array[..., 0]
@@ -100,10 +108,11 @@ def _from_array(array: Array, name: object) -> Image.Image:
     return Image.fromarray(array)
 
 
-def as_shown(image: Image.Image, name: object, upright: bool) -> Image.Image:
-    image.load()
-    if upright and image.getexif().get(ExifTags.Base.Orientation) in _TURN_BACK:
-        image = ImageOps.exif_transpose(image)
+def as_shown(source: Image.Image, name: object) -> Image.Image:
+    """Upright and in RGB, as a viewer shows it."""
+    orientation = 1 if source.format == "TIFF" else _orientation(source)
+    source.load()
+    image = source if orientation == 1 else source.transpose(_TURNS[orientation])
     if image.mode[0] in "IF":  # Pillow's own conversion would clip these to white
         values = np.asarray(image)
         if image.mode == "I" and values.min() >= 0 and values.max() <= 65535:
@@ -112,18 +121,22 @@ def as_shown(image: Image.Image, name: object, upright: bool) -> Image.Image:
     if image.has_transparency_data:
         image = image if image.mode == "RGBA" else image.convert("RGBA")
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
-    return image if image.mode == "RGB" else image.convert("RGB")
+    if image.mode != "RGB":
+        image = image.convert("RGB")
+    if image is not source:
+        image.info = {}  # with its EXIF, a second call would turn it again
+    return image
 
 
-def read_image(source: Picture, resize: str = "native", upright: bool = False) -> Array:
-    """Pixels as a viewer shows them. EXIF rotation is applied only if `upright`."""
+def read_image(source: Picture, resize: str = "native") -> Array:
+    """Pixels as a viewer shows them."""
     if isinstance(source, str | os.PathLike):
         with opened(Path(source)) as file:
-            return _resized(as_shown(file, source, upright), resize)
+            return _resized(as_shown(file, source), resize)
     name = "The image"
     image = source if isinstance(source, Image.Image) else _from_array(np.asarray(source), name)
     check_pixels(image.width * image.height, name)
-    return _resized(as_shown(image, name, upright), resize)
+    return _resized(as_shown(image, name), resize)
 
 
 def _resized(image: Image.Image, rule: str) -> Array:
@@ -136,6 +149,33 @@ def encode(pixels: Array, kind: str, **options: object) -> bytes:
     buffer = io.BytesIO()
     Image.fromarray(pixels).save(buffer, kind, **options)
     return buffer.getvalue()
+
+
+def encode_signed(pixels: Array, kind: str, signature: str, **options: object) -> bytes:
+    """A PNG or JPEG that `check_replaceable` will know as the work of one command."""
+    if kind == "JPEG":
+        return encode(pixels, kind, comment=signature, **options)
+    text = PngInfo()
+    text.add_text("Software", signature)
+    return encode(pixels, kind, pnginfo=text, **options)
+
+
+def _is_signed(path: Path, signature: str) -> bool:
+    with contextlib.suppress(MdnbError), opened(path) as image:
+        info = image.info
+        return info.get("Software") == signature or info.get("comment") == signature.encode()
+    return False
+
+
+def check_replaceable(paths: Iterable[Path], signature: str) -> None:
+    """A command replaces its own earlier pictures, and no other file. Call this before any work."""
+    if foreign := [
+        path for path in paths if os.path.lexists(path) and not _is_signed(path, signature)
+    ]:
+        raise MdnbError(
+            f"This would overwrite {some(foreign)}, which this command did not write. "
+            "Choose another folder."
+        )
 
 
 def jpeg_address(pixels: Array) -> str:

@@ -95,9 +95,7 @@ def _from_picture(image: Image.Image, path: Path) -> Array:
     return _from_colour(rgb, path, lossy=image.format in ("JPEG", "MPO", "WEBP"))
 
 
-def read_mask(path: Path, size: tuple[int, int] | None) -> Array:
-    """True where there is glass. `size` is the image's width and height, or None for any."""
+def read_mask(path: Path) -> Array:
+    """True where there is glass, in the file's stored pixels. `Sample` fits it to a photo."""
     with opened(path) as file:
-        if size and file.size != size:
-            raise MdnbError(f"Mask {path} is {file.size} pixels, but its image is {size}.")
         return _from_picture(file, path)

@@ -29,6 +29,8 @@ class Named(Protocol):
     @property
     def name(self) -> str: ...
     @property
+    def upright_name(self) -> str: ...
+    @property
     def image(self) -> Path: ...
     @property
     def group(self) -> str: ...
@@ -95,7 +97,7 @@ class FilesByStem:
         def of_its_scene(files: list[Path]) -> list[Path]:
             return [file for file in files if scene in file.parts]
 
-        found = self._called(sample.name)
+        found = self._called(sample.upright_name) or self._called(sample.name)
         if len({file.parent for file in found}) > 1:
             found = of_its_scene(found) or found
         found = found or of_its_scene(self._called(stem))

@@ -9,7 +9,6 @@ import numpy as np
 
 from mdnb.core.arrays import Array
 from mdnb.datasets.sample import Dataset
-from mdnb.io.masks import read_mask
 from mdnb.io.stems import FilesByStem
 from mdnb.methods.base import Scene
 from mdnb.models import checkpoints
@@ -42,4 +41,6 @@ def given(spec: str, dataset: Dataset) -> Masks:
         return found_by(segmenter(spec), on_twins=False)
     found = FilesByStem(folder, "masks").files(dataset.samples)
     files = {sample.name: file for sample, file in zip(dataset.samples, found, strict=True)}
-    return Masks(lambda scene: read_mask(files[scene.sample.name], None), {"on_twins": False})
+    return Masks(
+        lambda scene: scene.sample.mask_from(files[scene.sample.name]), {"on_twins": False}
+    )

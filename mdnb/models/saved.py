@@ -4,7 +4,6 @@ import contextlib
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from mdnb.core.depthmap import DepthMap, Kind, checked_map
 from mdnb.core.errors import MdnbError, ModelError, warn
 from mdnb.core.layered import read_output
 from mdnb.core.mapchecks import STRETCHED, looks_transposed
+from mdnb.datasets.sample import Sample
 from mdnb.io.files import slug
 from mdnb.io.maps import read_values
 from mdnb.io.stems import FilesByStem, Named
@@ -80,13 +80,19 @@ def _named_layers(path: Path) -> dict[str, Any] | None:
         raise MdnbError(f"{path} is not a readable NumPy file ({error}).") from error
 
 
-def read_saved(path: Path, kind: Kind, size: tuple[int, int]) -> tuple[DepthMap, bool]:
-    """The map or layers of an image of `size`, and whether the file has only 8 bits."""
+def read_saved(path: Path, kind: Kind, sample: Sample) -> tuple[DepthMap, bool]:
+    """The map or layers of `sample`, upright, and whether the file has only 8 bits."""
+
+    def upright(values: Array) -> Array:
+        plane = values.squeeze()
+        return sample.upright(plane, path) if plane.ndim == 2 else values
+
     named = _named_layers(path)
     values = named["layers"] if named else read_values(path)
-    return read_output(
-        named or values, partial(_placed, kind=kind, size=size)
-    ), values.itemsize == 1
+    if named and "glass" in named:
+        named["glass"] = upright(named["glass"])
+    output = read_output(named or values, lambda layer: _placed(upright(layer), kind, sample.size))
+    return output, values.itemsize == 1
 
 
 def _placed(values: Array, kind: Kind, size: tuple[int, int]) -> DepthMap:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mdnb.core.dense import natural_alignment
-from mdnb.core.errors import some, warn
+from mdnb.core.errors import warn
 from mdnb.datasets.sample import Dataset
 from mdnb.engine.run import Run
 from mdnb.scores.base import Scoring
@@ -17,8 +17,6 @@ _REASONS = {"alpha": "the sign of its alpha", "best": "the better of the two"}
 def warn_about_dataset(dataset: Dataset) -> None:
     for gap in dataset.gaps():
         warn(gap)
-    if turned := [s.image.name for s in dataset.samples if dataset.fingerprints.turned(s.image)]:
-        warn(f"{some(turned)}: EXIF rotation is ignored; labels must be in the stored frame.")
     dataset.fingerprints.save()
 
 

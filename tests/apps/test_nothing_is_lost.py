@@ -47,7 +47,6 @@ def test_an_export_replaces_only_exports(cli, dataset):
     refused(
         cli, "maps", r"would overwrite maps/lvp/3\.png", "data", "export", dataset, "--out=maps"
     )
-    save(Path("shown/rgb/3.png"), texture(3))  # as release 1.0 wrote it
     for resize, size in (("native", (64, 48)), ("640x480", (640, 480))):
         cli("data", "export", dataset, "--out=shown", "--prompt=rgb", "--resize", resize)
         assert Image.open("shown/rgb/3.png").size == size

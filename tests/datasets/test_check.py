@@ -39,7 +39,7 @@ def test_the_filled_end_is_nearer_on_the_glass(cli):
 def test_drawing_overwrites_nothing_else(cli, dataset):
     other = save(Path("out/3-pairs.jpg"), np.zeros((4, 4), np.uint8))
     before = other.read_bytes()
-    for folder, message in (("out", "did not draw it"), (dataset / "images", "own pictures")):
+    for folder, message in (("out", "did not write"), (dataset / "images", "own pictures")):
         with pytest.raises(MdnbError, match=message):
             cli("data", "check", dataset, "--draw", folder)
     assert list(Path("out").iterdir()) == [other]

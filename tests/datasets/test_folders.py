@@ -5,8 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import RAMP, ROOT, row, save, texture, value, write_maps
-from PIL import Image
+from helpers import RAMP, ROOT, row, save, texture
 
 import mdnb
 from mdnb import MdnbError, MdnbWarning
@@ -65,14 +64,6 @@ def test_one_missing_label_costs_one_image_and_is_named(evaluate, brightness, fi
     with pytest.warns(MdnbWarning, match="1 of 2 images of rooms lack .*: room-1"):
         table = evaluate(brightness.spec, rooms, prompts=["label-free"])
     assert row(table, metric, "label-free").n == 1
-
-
-def test_eval_warns_of_photos_that_a_viewer_turns(evaluate, dataset, tmp_path):
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    Image.fromarray(texture()).save(dataset / "images/0.png", exif=exif)
-    with pytest.warns(MdnbWarning, match=r"0\.png: EXIF rotation is ignored"):
-        assert value(evaluate(write_maps(tmp_path / "m"), dataset, larger="nearer"), "sra1") == 100
 
 
 def test_the_shots_of_one_scene_are_resampled_together():

@@ -131,7 +131,7 @@ def test_a_phones_photo_is_shown_upright(name, kind, orientation):
     stored = phone_photo(Path(name), kind, orientation)
     expected, found = (
         np.rot90(stored, -1) if orientation == 6 else stored,
-        read_image(name, upright=True),
+        read_image(name),
     )
     assert np.abs(found - expected.astype(int)).mean() < 3
     content = Path(name).read_bytes()
@@ -165,4 +165,4 @@ def test_a_folder_counts_what_it_passes_over():
 def test_a_48_bit_mask_is_never_read_as_empty(name, white):
     glass = (RAMP < 20) & bool(white)
     cv2.imwrite(name, np.dstack([glass * white] * 3).astype(np.uint16))
-    np.testing.assert_array_equal(read_mask(Path(name), (64, 48)), glass)
+    np.testing.assert_array_equal(read_mask(Path(name)), glass)

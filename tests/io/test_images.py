@@ -10,7 +10,7 @@ from PIL import Image
 import mdnb
 from mdnb import MdnbError
 from mdnb.io.fingerprints import Fingerprints
-from mdnb.io.images import read_image
+from mdnb.io.images import as_shown, opened, read_image
 from mdnb.io.maps import read_values
 from mdnb.io.masks import read_mask
 
@@ -78,14 +78,6 @@ def test_probe_shows_a_rotated_jpeg_upright(probe, tmp_path):
     assert rgb[36:].max() < 15
 
 
-def test_a_dataset_stays_in_the_stored_frame(evaluate, brightness, dataset, cli):
-    save_turned(dataset / "images/turned.jpg")
-    annotate(dataset, {"images/turned.jpg": [pair(1, (5, 40), (60, 5))]})
-    assert value(evaluate(brightness.spec, dataset), "sra1") == 100
-    with pytest.warns(mdnb.MdnbWarning, match="turned.jpg: EXIF"):
-        cli("data", "check", dataset)
-
-
 @pytest.mark.parametrize("resize", ["640x480", "native"])
 def test_mixed_shapes_score_as_they_do_alone(evaluate, brightness, dataset, resize, monkeypatch):
     rng, annotations = np.random.default_rng(0), {}
@@ -148,9 +140,13 @@ def test_every_orientation_has_one_stored_and_one_upright_frame(orientation, nam
     Image.fromarray(GREY).save(file, exif=exif, **options)
     upright = [GREY, GREY[:, ::-1], GREY[::-1, ::-1], GREY[::-1]]
     upright += [GREY.T, GREY.T[:, ::-1], GREY.T[::-1, ::-1], GREY.T[::-1]]
-    np.testing.assert_array_equal(read_image(file, upright=True)[..., 0], upright[orientation - 1])
-    np.testing.assert_array_equal(read_image(file)[..., 0], GREY)
+    np.testing.assert_array_equal(read_image(file)[..., 0], upright[orientation - 1])
+    with file.open("rb") as stream, Image.open(stream) as image:
+        np.testing.assert_array_equal(read_image(image), read_image(file))
+    with opened(file) as image:
+        np.testing.assert_array_equal(read_image(as_shown(image, name)), read_image(file))
     np.testing.assert_array_equal(read_values(file), GREY)
-    np.testing.assert_array_equal(read_mask(file, (64, 48)), GREY > 127)
+    np.testing.assert_array_equal(read_mask(file), GREY > 127)
     fingerprints = Fingerprints(Path())
-    assert (fingerprints.size(file), fingerprints.turned(file)) == ((64, 48), orientation > 1)
+    assert fingerprints.size(file) == upright[orientation - 1].shape[::-1]
+    assert (fingerprints.digest(file) != fingerprints.checksum(file)) == (orientation > 1)

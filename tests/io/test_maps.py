@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 import mdnb
 from mdnb import MdnbError, MdnbWarning
 from mdnb.core.depthmap import DepthMap, checked_map
+from mdnb.datasets.sample import Sample
 from mdnb.models.saved import read_saved
 
 
@@ -139,7 +140,9 @@ def test_reading_points_equals_resizing_the_whole_map(sides, seed):
 
 
 def saved(values, size, kind="depth"):
-    return read_saved(save(Path("map.npy"), values), kind, size)[0].values
+    return read_saved(save(Path("map.npy"), values), kind, Sample("a", Path("a.png"), size))[
+        0
+    ].values
 
 
 @pytest.mark.parametrize(

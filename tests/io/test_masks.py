@@ -59,7 +59,7 @@ FORMS = {
 @pytest.mark.parametrize("name", FORMS)
 def test_every_form_gives_the_mask_that_a_person_sees(name, tmp_path):
     FORMS[name].save(tmp_path / name)
-    wrong = read_mask(tmp_path / name, (64, 48)) != GLASS
+    wrong = read_mask(tmp_path / name) != GLASS
     wrong[[11, 36]] &= not name.endswith(".jpg")  # JPEG halves the resolution of colour
     assert wrong.sum() <= (8 if name.endswith(".jpg") else 0)
 
@@ -80,23 +80,21 @@ AMBIGUOUS = {
 def test_several_classes_are_refused(name, tmp_path):
     AMBIGUOUS[name].save(tmp_path / name)
     with pytest.raises(MdnbError, match=f"{name} has several classes"):
-        read_mask(tmp_path / name, None)
+        read_mask(tmp_path / name)
 
 
 @given(st.integers(0, 999), st.sampled_from(["L", "RGB", "RGBA", "P"]))
 def test_a_soft_mask_is_cut_above_127(tmp_path, seed, mode):
     grey = texture(seed)[..., 0]
     Image.fromarray(grey).convert(mode).save(tmp_path / "soft.png")
-    np.testing.assert_array_equal(read_mask(tmp_path / "soft.png", None), grey > 127)
+    np.testing.assert_array_equal(read_mask(tmp_path / "soft.png"), grey > 127)
 
 
-def test_empty_full_faint_and_missized_masks(tmp_path):
+def test_empty_full_and_faint_masks(tmp_path):
     file = tmp_path / "mask.png"
     for level in (0, 1, 255):
         painted(level, level).save(file)
-        assert (read_mask(file, None) == bool(level)).all()
-    with pytest.raises(MdnbError, match=r"\(64, 48\) pixels, but its image is \(48, 64\)"):
-        read_mask(file, (48, 64))
+        assert (read_mask(file) == bool(level)).all()
     Image.fromarray(texture()[..., 0] // 2).save(file)
     with pytest.warns(MdnbWarning, match="no value above 127"):
-        assert not read_mask(file, None).any()
+        assert not read_mask(file).any()

@@ -1,6 +1,5 @@
 """Draw a dataset's pairs on their images, so that a person can check them."""
 
-import io
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +9,12 @@ from tqdm import tqdm
 from mdnb.core.errors import MdnbError, warn
 from mdnb.datasets.sample import Dataset, Sample
 from mdnb.io.files import write_atomically
-from mdnb.io.images import opened
+from mdnb.io.images import check_replaceable, encode_signed
 from mdnb_tools.upright import Upright
 
 _SIDE = 1600
 _COLOURS = {"same": "#56b4e9", "reverse": "#e69f00"}
-_SIGNATURE = b"Drawn by mdnb data check"  # tells an earlier drawing from any other file
+_SIGNATURE = "Drawn by mdnb data check"
 
 
 def _drawing(sample: Sample, two_layers: bool) -> Image.Image:
@@ -25,7 +24,7 @@ def _drawing(sample: Sample, two_layers: bool) -> Image.Image:
     pen, font = ImageDraw.Draw(image), ImageFont.load_default(max(11, 2 * radius))
     for pair in sample.pairs:
         ends = (pair.first, pair.second) if pair.layer1 > 0 else (pair.second, pair.first)
-        near, far = (tuple(np.add(photo.shown(end), 0.5) * scale) for end in ends)
+        near, far = (tuple(np.add(end, 0.5) * scale) for end in ends)
         colour = _COLOURS[pair.subset]
         pen.line([near, far], "black", radius // 4 + 3)
         pen.line([near, far], colour, radius // 4 + 1)
@@ -41,14 +40,6 @@ def _drawing(sample: Sample, two_layers: bool) -> Image.Image:
     return sheet
 
 
-def _is_drawing(path: Path) -> bool:
-    try:
-        with opened(path) as image:
-            return image.info.get("comment") == _SIGNATURE
-    except MdnbError:
-        return False
-
-
 def draw_pairs(dataset: Dataset, folder: Path) -> int:
     """Writes `NAME-pairs.jpg` for each image that has pairs, and returns how many."""
     targets = {folder / f"{s.name}-pairs.jpg": s for s in dataset.with_labels("pairs")}
@@ -57,9 +48,7 @@ def draw_pairs(dataset: Dataset, folder: Path) -> int:
     inputs = {p.parent.resolve() for s in dataset.samples for p in (s.image, s.mask) if p}
     if folder.resolve() in inputs:
         raise MdnbError(f"{folder} holds the dataset's own pictures. Draw into another folder.")
-    for path in targets:
-        if path.exists() and not _is_drawing(path):
-            raise MdnbError(f"{path} exists, and mdnb did not draw it. Draw into another folder.")
+    check_replaceable(targets, _SIGNATURE)
     drawn = 0
     for path, sample in tqdm(targets.items(), "Drawing", unit="image", delay=2):
         try:
@@ -67,8 +56,6 @@ def draw_pairs(dataset: Dataset, folder: Path) -> int:
         except MdnbError:
             warn(f"{sample.name} cannot be read, so it is not drawn.")
             continue
-        content = io.BytesIO()
-        drawing.save(content, "JPEG", quality=90, comment=_SIGNATURE)
-        write_atomically(path, content.getvalue())
+        write_atomically(path, encode_signed(np.asarray(drawing), "JPEG", _SIGNATURE, quality=90))
         drawn += 1
     return drawn

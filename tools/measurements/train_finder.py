@@ -49,7 +49,7 @@ def lessons(folder, name, backbone, view):
     else:
         files = {folder / f"images/{name}.jpg": True, folder / f"twins/{name}-twin.jpg": False}
         opening = folder / f"masks/{name}.png"
-    pictures, shares = varied(map(read_image, files), read_mask(opening, None), rng)
+    pictures, shares = varied(map(read_image, files), read_mask(opening), rng)
     return [
         (backbone(picture).cpu().bfloat16(), shares, torch.tensor(float(is_glass)))
         for picture, is_glass in zip(pictures, files.values(), strict=True)

@@ -76,7 +76,7 @@ class PhotoFolder:
             return False
 
     def size(self, photo: str) -> tuple[int, int]:
-        return self._sizes.size(self.root / photo)
+        return self._sizes.frame(self.root / photo).stored_size
 
     def _read(self) -> tuple[Records, dict[str, str]]:
         """Each photo's records, and the key that the file has for it."""
