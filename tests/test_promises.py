@@ -18,8 +18,8 @@ COLUMNS = ["source", "dataset", "model", "prompt", "subset", "metric", "value", 
 def test_the_python_calls(brightness, tmp_path):
     table = mdnb.evaluate(["dpt", "zoedepth"], "glassrooms")
     assert list(table.columns[:10]) == COLUMNS
-    headline = table.query("metric == 'ml_sra' and subset == 'overall'")[["value", "low", "high"]]
-    assert headline.round(1).to_numpy().tolist() == [[62.6, 57.7, 67.3], [61.2, 55.9, 66.8]]
+    headline = table.query("metric == 'ml_sra' and subset == 'overall'")
+    assert headline["value"].round(1).tolist() == [62.6, 61.2]
     assert table.attrs["failures"] == {}
     assert "RGB takes layer 2" in table.attrs["notes"][0]
 

@@ -50,7 +50,7 @@ class Gate(NamedTuple):
         if found["scenes"].min() < verdicts.FEWEST_SCENES:
             raise MdnbError(
                 f"{self.metric} has {found['scenes'].min()} scenes, and --fail-if-worse needs "
-                f"{verdicts.FEWEST_SCENES}: fewer give intervals that are too narrow."
+                f"{verdicts.FEWEST_SCENES}: fewer are too few to tell."
             )
         return found
 
@@ -76,6 +76,7 @@ def _summary(a: Results, b: Results, score: Score) -> pd.DataFrame:
     if first.empty:
         return pd.DataFrame()
     gaps = second.assign(**{metric: second[metric] - first[metric] for metric in score.metrics})
+    gaps = gaps.assign(minus="A")  # which marks them as differences
     table, *means = (summarise_scores(rows, list(score.metrics)) for rows in (gaps, first, second))
     for name, mean in zip("ab", means, strict=True):
         table = table.merge(mean[[*_KEYS, "value"]].rename(columns={"value": name}), on=_KEYS)

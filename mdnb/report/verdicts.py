@@ -12,7 +12,7 @@ from mdnb.scores import METRICS
 from mdnb.scores.intervals import difference, summarise
 from mdnb.scores.results import Results
 
-FEWEST_SCENES = 10  # below this, resampling gives intervals that are too narrow
+FEWEST_SCENES = 10  # the fewest for which the intervals have been checked
 LEAST_DETAIL = 10  # the percent of `detail` that a map must clearly have to show the scene
 _ROUNDING = 1e-6  # float32 maps that differ in their last bits move a score by less
 WORSE = "worse"
@@ -48,7 +48,7 @@ def change(row: Any) -> str:
     """For a paired difference in a metric: `better`, `worse`, `unclear`, or `too few scenes`."""
     if row.scenes < FEWEST_SCENES:
         return "too few scenes"
-    if max(abs(row.low), abs(row.high)) < _ROUNDING:
+    if abs(row.value) < _ROUNDING:
         return "unclear"
     if METRICS[row.metric].better == "higher":
         return side(row, "better", WORSE, "unclear")
@@ -84,7 +84,9 @@ def lead(results: Results, model: str, method: str, metric: str) -> Lead | None:
     rows = rows[(rows["model"] == model) & rows["prompt"].isin([method, *score.blind])]
     # `difference` takes the method from each blind map, which is the lead's opposite.
     sign = -1 if score.metrics[metric].better == "higher" else 1
-    leads = difference(rows.assign(value=sign * rows[metric]), "prompt", method, ["model"])
+    leads = difference(
+        rows.assign(**{metric: sign * rows[metric]}), "prompt", method, ["model"], metric
+    )
     row: Any = next(leads.assign(metric=metric).sort_values("low").itertuples())
     return Lead(row, bool(row.low > 0 and row.scenes >= FEWEST_SCENES))
 

@@ -1,83 +1,117 @@
-"""Means with 95% intervals. Pairs of one scene are not independent, so scenes are resampled."""
+"""Means with 95% intervals. The pairs of one scene are not independent, so scenes are the units.
 
-import warnings
+The interval is Wilson's, on an effective number of trials that follows from how much the scenes
+vary. `tools/measurements/coverage.py` measures how often it holds the truth.
+"""
+
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from mdnb.core.arrays import Array
+from mdnb.scores import METRICS
 
-RESAMPLES = 2000
-_AT_ONCE = 100
+Limits = tuple[float, float]
 
-
-@lru_cache(maxsize=2)
-def _draws(scenes: int) -> list[Array]:
-    """How often each scene is drawn in each resample, in blocks."""
-    rng = np.random.default_rng(0)
-    blocks = (rng.integers(scenes, size=(_AT_ONCE, scenes)) for _ in range(RESAMPLES // _AT_ONCE))
-    return [np.array([np.bincount(row, minlength=scenes) for row in b], np.uint8) for b in blocks]
+_SCALES = {"percent": (0.0, 100.0), "points": (-100.0, 100.0), "ratio": (0.0, np.inf)}
+# Scenes that agree do not show that all scenes would. So this much variance, in squares of the
+# score's range, is added to theirs.
+_UNSEEN_VARIANCE = 0.15
+_UNSEEN_RANGES = 1.5  # how far beyond its scenes a score without a limit is taken to reach
 
 
-def _bounds(sums: Array, counts: Array) -> Array:
-    """Percentile bounds of each column's ratio; rows are scenes."""
-    with np.errstate(invalid="ignore"), warnings.catch_warnings(action="ignore"):
-        ratios = [(drawn @ sums) / (drawn @ counts) for drawn in _draws(len(sums))]
-        bounds = np.nanpercentile(np.concatenate(ratios), [2.5, 97.5], axis=0)
-    # One scene says nothing about how scenes vary.
-    return np.where((counts > 0).sum(axis=0) > 1, bounds, np.nan)
+def limits_of(rows: pd.DataFrame, column: str) -> Limits:
+    """The ends of a column's scale, where they are known. Rows from `changes` are signed."""
+    values = rows[column].dropna()
+    if column in METRICS:
+        unit = METRICS[column].unit
+    elif values.abs().isin([0, 100]).all():
+        unit = "percent"
+    else:
+        return -np.inf, np.inf
+    bottom, top = _SCALES[unit]
+    if "minus" in rows:
+        return bottom - top, top - bottom
+    return -top if (values < 0).any() else bottom, top
 
 
-def summarise_columns(
-    rows: pd.DataFrame, by: Sequence[str], columns: Sequence[str]
+def _wilson_low(share: Array, trials: Array, quantile: Array) -> Array:
+    """The lower end of Wilson's interval, with the continuity correction of half a trial."""
+    share, pull = (share - 0.5 / trials).clip(min=0), quantile**2 / trials
+    half = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    return np.asarray((share + pull / 2 - half) / (1 + pull))
+
+
+def interval(sums: Array, counts: Array, limits: Limits) -> tuple[Array, Array]:
+    """Of the mean of each column, from the sum and the count of its values in each scene (row).
+
+    It is NaN for one scene, and where the scenes agree on a score that has no limits.
+    """
+    scenes, total = (counts > 0).sum(axis=0), counts.sum(axis=0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mean, scene_means = sums.sum(axis=0) / total, sums / counts
+        least, most = np.nanmin(scene_means, axis=0), np.nanmax(scene_means, axis=0)
+        reach = _UNSEEN_RANGES * (most - least)
+        bottom = np.minimum(least, limits[0]) if np.isfinite(limits[0]) else least - reach
+        top = np.maximum(most, limits[1]) if np.isfinite(limits[1]) else most + reach
+        span = top - bottom
+        share = ((mean - bottom) / span).clip(0, 1)
+
+        # The jackknife: how far the mean moves without each scene. It allows for unequal scenes.
+        moves = (sums - mean * counts) / (total - counts) / span
+        squares = scenes * (scenes - 1) * (moves**2).sum(axis=0)
+        binomial = scenes * share * (1 - share)
+        trials = scenes * (binomial + _UNSEEN_VARIANCE) / (squares + _UNSEEN_VARIANCE)
+
+        quantile = stdtrit(scenes - 1, 0.975)
+        low = bottom + span * _wilson_low(share, trials, quantile)
+        high = top - span * _wilson_low(1 - share, trials, quantile)
+    known = (scenes > 1) & ((most > least) | np.isfinite(limits[1]))
+    return np.where(known, low, np.nan), np.where(known, high, np.nan)
+
+
+def summarise(
+    rows: pd.DataFrame, by: Sequence[str], value: str = "value", limits: Limits | None = None
 ) -> pd.DataFrame:
-    """`summarise` for several columns at once, which the table names under `_column`."""
-    groups = rows.groupby(list(by), sort=False, observed=True)
-    scene, names = pd.factorize(rows["scene" if "scene" in rows else "image"], sort=True)
-    shape = len(names), groups.ngroups
-    cell = scene * shape[1] + groups.ngroup().to_numpy()
-    weight = rows["weight"].to_numpy(float) if "weight" in rows else np.ones(len(rows))
-    sums, counts = (np.empty((shape[0], len(columns) * shape[1])) for _ in range(2))
-    for place, column in enumerate(columns):
-        values = rows[column].to_numpy(float)
-        known = ~np.isnan(values)
-        for totals, addends in ((sums, values * weight), (counts, weight)):
-            total = np.bincount(cell[known], addends[known], shape[0] * shape[1])
-            totals[:, place * shape[1] : (place + 1) * shape[1]] = total.reshape(shape)
-    if not (scored := counts.any(axis=1)).all():
-        sums, counts = sums[scored], counts[scored]
-    low, high = _bounds(sums, counts) if scored.any() else (np.nan, np.nan)
-    n = counts.sum(axis=0)
-    keys = groups.size().reset_index()[list(by)]
-    table = pd.concat([keys.assign(_column=column) for column in columns], ignore_index=True)
-    means = sums.sum(axis=0) / np.where(n > 0, n, np.nan)
-    table = table.assign(value=means, low=low, high=high, n=n.astype(int))
-    return table.assign(scenes=(counts > 0).sum(axis=0)).query("n > 0")
-
-
-def summarise(rows: pd.DataFrame, by: Sequence[str], value: str = "value") -> pd.DataFrame:
     """The mean of `value` in each group, as `value`, `low`, `high`, `n` and `scenes`.
 
-    The interval resamples the rows' `scene` column or, if they have none, their `image` column.
-    A row with a `weight` counts as that many rows.
+    The scenes are the rows' `scene` column or, if they have none, their `image` column. A row with
+    a `weight` counts as that many rows. `limits` are the ends of the scale; they are known for a
+    metric, and for a column that holds only 0 and 100.
     """
-    rows = rows.dropna(subset=[value])
+    rows = rows.dropna(subset=[value, *by])
     if rows.empty:
         return pd.DataFrame(columns=[*by, "value", "low", "high", "n", "scenes"])
-    return summarise_columns(rows, by, [value]).drop(columns="_column")
+    groups = rows.groupby(list(by), sort=False, observed=True)
+    scene, names = pd.factorize(rows["scene" if "scene" in rows else "image"], sort=True)
+    cell = scene, groups.ngroup().to_numpy()
+    weight = rows["weight"].to_numpy(float) if "weight" in rows else 1.0
+    sums, counts = np.zeros((2, len(names), groups.ngroups))
+    np.add.at(sums, cell, weight * rows[value].to_numpy(float))
+    np.add.at(counts, cell, weight)
+    low, high = interval(sums, counts, limits or limits_of(rows, value))
+    n, scenes = counts.sum(axis=0), (counts > 0).sum(axis=0)
+    keys = groups.size().index.to_frame(index=False)
+    return keys.assign(
+        value=sums.sum(axis=0) / n, low=low, high=high, n=n.astype(int), scenes=scenes
+    )
 
 
 def changes(
     rows: pd.DataFrame, column: str, baseline: str, by: Sequence[str], value: str = "value"
 ) -> pd.DataFrame:
-    """The rows of each other level of `column`, with `value` less that of the `baseline` row."""
+    """The rows of each other level of `column`, with `value` less that of the `baseline` row.
+
+    A new column, `minus`, holds what was taken away.
+    """
     keys = [*by, "image", *(part for part in ("pair", "tuples") if part in rows)]
+    rows = rows.drop(columns="minus", errors="ignore")
     is_baseline = rows[column] == baseline
-    base = rows.loc[is_baseline, [*keys, value]].rename(columns={value: "_baseline"})
+    base = rows.loc[is_baseline, [*keys, value]].rename(columns={value: "minus"})
     paired = rows[~is_baseline].merge(base, on=keys, validate="many_to_one")
-    paired[value] = paired[value] - paired.pop("_baseline")
+    paired[value] = paired[value] - paired["minus"]
     return paired
 
 

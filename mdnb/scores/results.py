@@ -11,7 +11,7 @@ from mdnb.engine.tuples import SIZES
 from mdnb.scores import METRICS
 from mdnb.scores.base import Score
 from mdnb.scores.groups import ALL
-from mdnb.scores.intervals import summarise_columns
+from mdnb.scores.intervals import summarise
 
 COLUMNS = ["source", "dataset", "model", "prompt", "subset", "metric", "value", "low", "high", "n"]
 BASELINE = ["blind", "blind_map"]
@@ -34,9 +34,11 @@ def summarise_scores(rows: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame
     """A row for each metric, model, method and subset of scored rows."""
     # As categories, the names of a million rows take a few bytes each.
     names = {name: pd.Categorical(rows[name]) for name in ("model", "prompt", "scene")}
-    wide = rows[[name for name in ("subset", "weight", *metrics) if name in rows]].assign(**names)
-    table = summarise_columns(with_overall(wide), _KEYS, metrics)
-    return table.rename(columns={"_column": "metric"}).astype(dict.fromkeys(_KEYS, str))
+    kept = [name for name in ("subset", "weight", "minus", *metrics) if name in rows]
+    rows = with_overall(rows[kept].assign(**names)).astype({"subset": "category"})
+    tables = [summarise(rows, _KEYS, metric).assign(metric=metric) for metric in metrics]
+    table = pd.concat([table for table in tables if len(table)], ignore_index=True)
+    return table.astype(dict.fromkeys(_KEYS, str))
 
 
 @dataclass(frozen=True, eq=False)

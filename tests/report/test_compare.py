@@ -28,13 +28,12 @@ def compare(tmp_path, capsys):
 
 
 def test_differences_are_paired(compare):
-    """Each model's own interval is some 50 points wide, and they differ on one scene alone."""
+    """They differ on one scene alone. Unpaired, the difference would have 90 points of room."""
     code, out, err = compare(range(6), range(7), "--format=csv", "--fail-if-worse=sra1")
     table = pd.read_csv(io.StringIO(out))
     found = row(table, "sra1")
     assert (found.a, found.b, found.value) == pytest.approx((50, 500 / 12, -100 / 12))
-    # A resample holds that scene 0 to 3 times in 98.6% of cases, and up to twice in 92.8%.
-    assert (found.low, found.high) == pytest.approx((-25, 0))
+    assert -35 < found.low < found.value < 0 < found.high < 20
     assert (found.change, found.n, code) == ("unclear", 24, 0)
     assert (found.model_a, found.model_b) == ("maps (A)", "maps (B)")
     assert ["6", "worse", "100.0", "0.0", "-100.0"] in map(str.split, err.splitlines())

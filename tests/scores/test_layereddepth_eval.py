@@ -72,9 +72,9 @@ def test_tuples_are_pooled_whatever_the_kind_of_map(evaluate, larger, rgb):
         ["tuples_all", "pairs", 4],
     ]
     assert own["value"].tolist() == pytest.approx([500 / 7, 75, 50, 100, 50, 50])
-    # A resample holds the first image twice, the second twice, or both.
+    # Two images that disagree leave nearly the whole scale open.
     pairs = row(table, "tuples_first", subset="pairs")
-    assert (pairs.low, pairs.high) == (0, 100)
+    assert (pairs.low, pairs.high) == pytest.approx((0, 100), abs=2)
     # Stacked with RGB, LVP's map would have a second surface, and fail the fake tuple.
     assert value(table, "tuples_first", "lvp", "pairs") == 25
     assert value(table, "tuples_all", "lvp") == 50

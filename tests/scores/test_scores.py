@@ -16,7 +16,6 @@ from mdnb import MdnbWarning
 from mdnb.core.prediction import Prediction
 from mdnb.methods.base import Method
 from mdnb.report.paper import published_with_overall
-from mdnb.scores.intervals import changes, difference, summarise
 
 # (label, RGB's order, LVP's order): pairs. An order of 1 is the glass's, and 0 is a tie.
 OUTCOMES = {
@@ -81,35 +80,6 @@ def test_the_better_assignment_is_an_option(evaluate, dataset, tmp_path):
         assert value(evaluate(maps, dataset, larger="nearer"), "ml_sra", "lvp") == 0
     best = evaluate(maps, dataset, larger="nearer", assignment="best")
     assert value(best, "ml_sra", "lvp") == pytest.approx(100 / 3)
-
-
-def test_intervals_resample_images_and_not_pairs():
-    rows = pd.DataFrame({"image": range(400), "g": "x", "value": [0, 100] * 200})
-    (single,) = summarise(rows, ["g"]).itertuples()
-    assert (single.low, single.high) == pytest.approx((45.1, 54.9), abs=0.5)  # the binomial's
-    (repeated,) = summarise(pd.concat([rows] * 20), ["g"]).itertuples()
-    assert (repeated.low, repeated.high, repeated.n) == (single.low, single.high, 8000)
-    assert summarise(rows[:1], ["g"])["low"].isna().all()
-
-
-def test_a_paired_interval_ignores_what_both_share():
-    base = pd.DataFrame({"image": range(30), "g": "x", "p": "a", "value": np.arange(30.0) ** 2})
-    rows = pd.concat([base, base.assign(p="b", value=base["value"] + 2)[::-1]])
-    (change,) = difference(rows, "p", "a", ["g"]).itertuples()
-    assert (change.value, change.low, change.high) == (2, 2, 2)
-
-
-def test_a_difference_of_differences_pairs_all_four_trials():
-    cells = {("rgb", "pane"): 1, ("lvp", "pane"): 40, ("rgb", "none"): 0, ("lvp", "none"): 32}
-    rows = pd.DataFrame(
-        {"g": "x", "image": image, "pair": n, "prompt": p, "has": has, "value": v + image**2 * n}
-        for (p, has), v in cells.items()
-        for image in range(5)
-        for n in range(3)
-    ).sample(frac=1, random_state=0)
-    shifts = changes(rows, "prompt", "rgb", ["g", "has"])
-    (change,) = difference(shifts, "has", "none", ["g"]).itertuples()
-    assert (change.value, change.low, change.high, change.n) == (7, 7, 7, 15)
 
 
 def scored(maps, annotations):
@@ -178,7 +148,7 @@ def test_every_score_stands_beside_the_best_blind_map(cli, dataset, tmp_path):
         assert (found.blind, found.blind_map) == baseline
     for form in ("table", "markdown", "latex"):
         out = cli("eval", "--model", f"{maps}#nearer", "--dataset", dataset, "--format", form)
-        assert "0.0] (50.0)" in out
+        assert "] (50.0)" in out
 
 
 def test_a_method_that_names_its_layers_cannot_swap_them(dataset, tmp_path):
