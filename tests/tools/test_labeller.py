@@ -1,18 +1,23 @@
 """`mdnb label` as its page drives it, without a browser."""
 
 import contextlib
+import errno
 import io
 import json
-import threading
+import os
+import shutil
+import tempfile
+import uuid
 from pathlib import Path
 
 import numpy as np
 import pytest
 import requests
-from helpers import annotate, annotations_of, pair, save, texture
+from helpers import ROOT, annotate, annotations_of, pair, save, texture
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageOps
+from served import served
 
 from mdnb import MdnbError
 from mdnb.datasets import load_dataset
@@ -21,35 +26,40 @@ from mdnb_tools.labeller.agreement import kappa
 from mdnb_tools.labeller.first import FirstReading
 from mdnb_tools.labeller.folder import PhotoFolder
 from mdnb_tools.labeller.second import SecondReading
-from mdnb_tools.labeller.server import Server
 
 POINTS = [[50, 10], [5, 30]]
 
 
 class Client:
     def __init__(self, address):
-        self.address, self.view = address, requests.get(f"{address}view").json()
+        self.address, self.subject = address, requests.get(f"{address}subject").json()
+        self.view = {}
+        self.show()
 
     def post(self, action, headers=None, **fields):
         headers = {"Origin": self.address.rstrip("/")} | (headers or {})
-        fields = {"item": self.view.get("item")} | fields
+        seen = {name: self.view.get(name) for name in ("item", "stamp")}
+        fields = {"subject": self.subject, "id": uuid.uuid4().hex} | seen | fields
         return requests.post(self.address + action, json=fields, headers=headers)
 
-    def do(self, action, **fields):
+    def ask(self, action, **fields):
         response = self.post(action, **fields)
         if not response.ok:
             raise MdnbError(response.json()["error"])
-        self.view = response.json()
+        return response.json()
+
+    def show(self, move=0, **fields):
+        self.view = self.ask("view", move=move, **fields)
+
+    def do(self, action, **fields):
+        self.ask(action, **fields)
+        self.show()
 
 
 @contextlib.contextmanager
 def labelling(folder, reading=FirstReading):
-    with Server(reading(PhotoFolder(folder)), 0) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield Client(server.address)
-        finally:
-            server.shutdown()
+    with served(folder, reading) as server:
+        yield Client(server.address)
 
 
 @pytest.mark.parametrize(
@@ -66,9 +76,9 @@ def labelling(folder, reading=FirstReading):
 def test_answers_become_compact_records(glass, behind, saved):
     folder = save(Path("photos/a.png"), texture()).parent
     with labelling(folder) as page:
-        page.do("answer", points=POINTS, glass=glass, behind=behind)
+        page.do("save", points=POINTS, glass=glass, behind=behind)
         assert annotations_of(folder) == {"a.png": [saved]}
-        page.do("undo")
+        page.do("remove", points=POINTS, glass=glass, behind=behind)
     assert [path.name for path in folder.iterdir()] == ["a.png"]
 
 
@@ -86,7 +96,7 @@ def test_a_turned_photo_is_shown_upright_and_saved_as_stored(tmp_path, suffix, o
     with labelling(tmp_path) as page:
         shown = Image.open(io.BytesIO(requests.get(page.address + page.view["photo"][1:]).content))
         np.testing.assert_array_equal(np.asarray(shown)[..., 0] > 127, upright)
-        page.do("answer", points=[spot, [0, 0]], glass=1, behind=1)
+        page.do("save", points=[spot, [0, 0]], glass=1, behind=1)
         assert page.view["saved"][0]["points"] == [spot, [0, 0]]
     (sample,) = load_dataset(tmp_path).samples
     stored = np.argwhere(read_image(sample.image)[..., 0] > 127).mean(axis=0)[::-1]
@@ -107,13 +117,15 @@ def test_records_that_are_there_stay_as_they_are(dataset):
     (dataset / "annotations.json").write_bytes(json.dumps(old).encode("utf-16"))
     with labelling(dataset) as page:
         assert page.view["name"] == "images/2.png"
-        with pytest.raises(MdnbError, match="Nothing to undo"):
-            page.do("undo")
-        page.do("answer", item="images/0.png", points=POINTS, glass=1, behind=1)
-        assert annotations_of(dataset) == old | {"./image/0.jpg": [EXPLICIT, pair(3), pair(1)]}
+        page.show(item="images/0.png")
+        step = {"points": [[1, 1], [30, 30]], "glass": 1, "behind": 1}
+        page.do("save", **step)
+        added = [EXPLICIT, pair(3), pair(1, *step["points"])]
+        assert annotations_of(dataset) == old | {"./image/0.jpg": added}
+        assert [drawn["subset"] for drawn in page.view["saved"]] == ["reverse", "unsure", "same"]
         meanwhile = {"images/5.png": [pair(2)]}
         annotate(dataset, annotations_of(dataset) | meanwhile)
-        page.do("undo")
+        page.do("remove", **step)
     assert annotations_of(dataset) == old | meanwhile
 
 
@@ -134,7 +146,7 @@ def test_a_file_that_cannot_be_read_is_left_alone(cli, dataset, text):
     with labelling(dataset) as page:
         file.write_text(text)
         with pytest.raises(MdnbError, match=r"annotations\.json"):
-            page.do("answer", points=POINTS, glass=1, behind=1)
+            page.do("save", points=POINTS, glass=1, behind=1)
     with pytest.raises(MdnbError, match=r"annotations\.json"):
         cli("label", dataset, "--no-open")
     assert file.read_text() == text
@@ -152,7 +164,7 @@ def test_photos_are_found_in_order_and_the_rest_are_named():
         "trip/x.png.",
     ]
     with labelling(Path("d")) as page:
-        page.do("answer", points=POINTS, glass=1, behind=1)
+        page.do("save", points=POINTS, glass=1, behind=1)
     assert load_dataset("d")["2"].mask == Path("d/masks/2.png").absolute()
 
 
@@ -162,15 +174,85 @@ def test_only_its_own_page_is_served(dataset):
     with labelling(dataset) as page:
         foreign = {"Host": "localhost.example", "Origin": "http://localhost.example"}
         for headers in (foreign, {"Origin": "http://localhost:1"}, {"Origin": "null"}):
-            assert page.post("answer", headers, **fields).status_code == 403
+            assert page.post("save", headers, **fields).status_code == 403
             assert requests.get(f"{page.address}photo/0", headers=headers).status_code == 403
-        assert page.post("answer", {"Origin": None}, **fields).status_code == 403
+        assert page.post("save", {"Origin": None}, **fields).status_code == 403
         for path in ("annotations.json", "photo/6", "photo/..%2fannotations.json"):
             assert requests.get(page.address + path).status_code == 404
-        wrong_points = ([[64, 0], [1, 1]], [[1, 1], [1, 1]], [[1, 1]], None)
-        for wrong in ({"glass": 3}, {"item": "../a.png"}, *({"points": p} for p in wrong_points)):
-            assert page.post("answer", **fields | wrong).status_code == 400
     assert annotations_of(dataset) == before
+
+
+def test_a_step_that_is_no_answer_saves_nothing():
+    folder = save(Path("photos/a.png"), texture(size=(1000, 48))).parent
+    step = {"points": POINTS, "glass": 1, "behind": 1}
+    firsts = ([1000, 0], [-1, 0], [True, 30], [30, False], [30.5, 0], ["30", 0], [30], None)
+    too_close = ([5, 30], [7, 30], [14, 30])  # under a hundredth of the longer side
+    wrongs = [{"points": [first, [5, 30]]} for first in (*firsts, *too_close)]
+    wrongs += [{"points": None}, {"glass": 3}, {"glass": True}, {"behind": None}]
+    wrongs += [{"item": "../a.png"}, {"item": []}, {"stamp": "0"}, {"subject": "0"}]
+    with labelling(folder) as page:
+        for wrong in wrongs:
+            assert page.post("save", **step | wrong).status_code in (400, 409), wrong
+        assert not (folder / "annotations.json").exists()
+        page.do("save", **step | {"points": [[15, 30], [5, 30]]})
+
+
+@pytest.mark.parametrize("reading", [FirstReading, SecondReading])
+def test_a_step_that_arrives_again_is_made_once(dataset, reading):
+    def files():
+        return [json.loads(file.read_text()) for file in sorted(dataset.glob("*.json"))]
+
+    step = {"points": [[1, 1], [30, 30]], "glass": 1, "behind": 2}
+    with labelling(dataset, reading) as page:
+        page.ask("save", id="saving", **step)
+        saved = files()
+        page.ask("save", id="saving", **step)
+        with pytest.raises(MdnbError, match=r"already|another tab"):
+            page.ask("save", **step)
+        assert files() == saved
+        page.ask("remove", id="undoing", **step)
+        undone = files()
+        page.ask("save", id="saving", **step)  # held up on its way, and overtaken
+        assert files() == undone != saved
+        page.ask("save", **step | {"behind": 1})
+        other = files()
+        with pytest.raises(MdnbError, match="changed elsewhere"):
+            page.ask("remove", **step)
+        assert files() == other
+
+
+@pytest.mark.parametrize("flags", [["--no-open"], ["--second-reading"], ["--keep=all"]])
+@pytest.mark.parametrize(("place", "remedy"), [("rooms", "a copy"), ("home", "MDNB_HOME")])
+def test_a_read_only_place_is_named_first(cli, dataset, monkeypatch, flags, place, remedy):
+    def read_only(dir):  # permissions would not stop a test that runs as root
+        if place in dir.parts[len(dataset.parent.parts) :]:
+            raise OSError(errno.EROFS, os.strerror(errno.EROFS), str(dir))
+        return io.BytesIO()
+
+    monkeypatch.setattr(tempfile, "TemporaryFile", read_only)
+    with pytest.raises(MdnbError, match=f"{place}.*: Read-only file system. .*{remedy}"):
+        cli("label", dataset, *flags)
+    assert "Read twice: 0 of 12" in cli("label", dataset, "--agreement")
+
+
+def test_what_an_earlier_release_stored_means_what_it_meant(cli):
+    folder = Path(shutil.copytree(ROOT / "tests/fixtures/labels-1", "photos"))
+    stored = annotations_of(folder)
+    with labelling(folder) as page:
+        drawn = [each["subset"] for each in page.view["saved"]]
+        assert drawn == ["same", "unsure", "same", "unsure"]
+        page.show(1)  # these were clicked on the upright photo
+        assert page.view["saved"] == [{"points": [[10, 60], [40, 5]], "subset": "reverse"}]
+    assert cli("label", folder, "--keep", "agreed").splitlines() == [
+        "Read twice: 4 of 4 pairs",
+        "On the glass: 4 of 4 agree (100.0%), Cohen's kappa 1.00",
+        "Behind it: 3 of 4 agree (75.0%), Cohen's kappa 0.50",
+        "In both layers: 3 of 4 agree (75.0%)",
+        "Set aside as unsure: 1",
+    ]
+    assert annotations_of(folder) == stored
+    cli("label", folder, "--keep", "all")
+    assert annotations_of(folder)["plain.png"][1] == pair(2, (40, 40), (20, 7))
 
 
 def read_again(page, count=100, slip=()):
@@ -179,7 +261,7 @@ def read_again(page, count=100, slip=()):
     while page.view["reading"] == "second" and len(seen) < count:
         seen.append(page.view)
         right = 1 if page.view["points"][0][0] > page.view["points"][1][0] else 2
-        page.do("answer", glass=right, behind=3 - right if page.view["name"] in slip else right)
+        page.do("save", glass=right, behind=3 - right if page.view["name"] in slip else right)
     return seen
 
 

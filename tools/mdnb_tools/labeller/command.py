@@ -24,6 +24,8 @@ def label(
     photos = PhotoFolder(folder)
     for text in photos.notes:
         _note(text)
+    if not agreement:
+        photos.check_writable()
     if agreement or keep:
         second = SecondReading(photos)
         if keep:

@@ -3,6 +3,8 @@
 import contextlib
 import json
 import re
+import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,7 @@ from filelock import FileLock
 from mdnb.core.errors import MdnbError, some
 from mdnb.datasets.annotations import parse_pair, read_annotations
 from mdnb.datasets.folders import ANNOTATIONS, Pictures, read_ordinal
+from mdnb.datasets.sample import Pair
 from mdnb.io.files import digest, home, visible_files, write_atomically
 from mdnb.io.fingerprints import Fingerprints
 from mdnb.io.images import KINDS, SUFFIXES
@@ -26,6 +29,11 @@ def _naturally(name: str) -> list[tuple[str, int]]:
     return [(text, int(digits or -1)) for text, digits in re.findall(r"(\D*)(\d*)", name.lower())]
 
 
+def pair_in(record: Any) -> Pair | None:
+    """Its points are checked against their photo at the start only, since the photo may go."""
+    return parse_pair(record, (sys.maxsize, sys.maxsize), da2k=False)
+
+
 class PhotoFolder:
     """`photos` are relative paths, and `notes` say which files were left out."""
 
@@ -34,9 +42,8 @@ class PhotoFolder:
             raise MdnbError(f"{root} is not a folder. Name the folder that holds your photos.")
         self.root, self.file = root, root / ANNOTATIONS
         self.notes: list[str] = []
-        self._sizes = Fingerprints(root)
+        self._fingerprints = Fingerprints(root)
         self.scratch = home() / "labeller" / digest(str(root.resolve()))
-        self.scratch.mkdir(parents=True, exist_ok=True)
         self.lock = FileLock(self.scratch / "lock")  # against a second `mdnb label`
         files = visible_files(root)
         self._pictures = Pictures(root, files)
@@ -69,14 +76,32 @@ class PhotoFolder:
         return photos
 
     def _is_usable(self, file: str) -> bool:
+        """Whether it can be read, under a name that annotations.json can hold."""
         try:
-            self.size(file)
+            self._fingerprints.size(self.root / file)
             return self._pictures.named_by(file) == file
         except MdnbError:
             return False
 
-    def size(self, photo: str) -> tuple[int, int]:
-        return self._sizes.frame(self.root / photo).stored_size
+    def is_readable(self, photo: str) -> bool:
+        return photo in self.photos and self._is_usable(photo)
+
+    def stamp(self, photo: str) -> str:
+        """Changes when the file's content does."""
+        return self._fingerprints.digest(self.root / photo)
+
+    def check_writable(self) -> None:
+        """Before the first answer, and not after it."""
+        remedies = {
+            self.file.resolve().parent: "Labels are saved there, so label a copy of the folder.",
+            self.scratch: "Set MDNB_HOME to a folder that you can write to.",
+        }
+        for folder, remedy in remedies.items():
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+                tempfile.TemporaryFile(dir=folder).close()
+            except OSError as error:
+                raise MdnbError(f"Cannot write in {folder}: {error.strerror}. {remedy}") from error
 
     def _read(self) -> tuple[Records, dict[str, str]]:
         """Each photo's records, and the key that the file has for it."""
@@ -103,7 +128,7 @@ class PhotoFolder:
             for photo, listed in records.items():
                 for number, record in enumerate(listed, 1):
                     try:
-                        parse_pair(record, self.size(photo), da2k=False)
+                        pair_in(record)
                     except MdnbError as error:
                         raise MdnbError(f"{self.file}: {photo}, pair {number}: {error}.") from None
             yield records

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from mdnb.core.errors import MdnbError
-from mdnb.datasets.annotations import Fields, parse_pair
+from mdnb.datasets.annotations import Fields
 from mdnb.io.files import digest, folded, write_atomically
 from mdnb_tools.labeller.agreement import Answer, agreement
-from mdnb_tools.labeller.folder import PhotoFolder, Records
-from mdnb_tools.labeller.messages import Request, answers, item, photo_view
+from mdnb_tools.labeller.folder import PhotoFolder, Records, pair_in
+from mdnb_tools.labeller.steps import OutdatedError, Step, answers, photo_seen, photo_view
 from mdnb_tools.upright import Point, Upright
 
 FILE = "second-reading.json"
@@ -18,7 +18,7 @@ VERSION = 1
 _KEPT = "first_label"  # of a record that is set aside; null if it had only the explicit labels
 
 
-def _ticket(photo: str, points: list[Point]) -> str:
+def _key(photo: str, points: list[Point]) -> str:
     """Names a pair and shuffles it. It ignores the points' order, which is the first answer."""
     return digest("second reading", folded(photo), sorted(points))
 
@@ -37,7 +37,7 @@ def _set_aside(record: Fields) -> None:
 
 @dataclass(frozen=True)
 class _Question:
-    ticket: str
+    key: str
     photo: str
     points: list[Point]  # in the order in which they are shown
     first_answer: Answer
@@ -48,13 +48,10 @@ class SecondReading:
     def __init__(self, folder: PhotoFolder) -> None:
         self.folder, self._file = folder, folder.root / FILE
         self.actions = {
-            "answer": self._answer,
-            "undo": self._undo,
-            "move": self._skip,
-            "keep": lambda request: self.keep(only_agreed=bool(request.get("agreed"))),
+            "save": self._save,
+            "remove": self._remove,
+            "keep": lambda step: self.keep(only_agreed=step.get("agreed") is True),
         }
-        self._added: list[str] = []
-        self._from = ""  # the ticket at which the search for an open question starts
         self._replies()
         if not self._questions():
             raise MdnbError(f"{folder.root} has no pair to read again. Run `mdnb label` first.")
@@ -65,22 +62,22 @@ class SecondReading:
             for record in listed:
                 if isinstance(record, Fields):
                     _restore(record)
-                if pair := parse_pair(record, self.folder.size(photo), da2k=False):
+                if pair := pair_in(record):
                     points = sorted([pair.first, pair.second])
-                    ticket = _ticket(photo, points)
-                    if int(ticket, 16) % 2:
+                    key = _key(photo, points)
+                    if int(key, 16) % 2:
                         points.reverse()
                     glass, behind = (
                         points.index(pair.first if order > 0 else pair.second) + 1
                         for order in (pair.layer1, pair.layer2)
                     )
-                    yield _Question(ticket, photo, points, (glass, behind), record)
+                    yield _Question(key, photo, points, (glass, behind), record)
 
     def _questions(self) -> list[_Question]:
-        return sorted(self._in(self.folder.records()), key=lambda question: question.ticket)
+        return sorted(self._in(self.folder.records()), key=lambda question: question.key)
 
     def _replies(self) -> dict[str, dict[str, Any]]:
-        """The stored answers by ticket, those of pairs that have since been deleted included."""
+        """The stored answers by key, those of pairs that have since been deleted included."""
         if not self._file.exists():
             return {}
         replies: dict[str, dict[str, Any]] = {}
@@ -93,8 +90,8 @@ class SecondReading:
                 (x1, y1), (x2, y2) = reply["points"]
                 if {type(number) for number in (x1, y1, x2, y2)} != {int}:
                     raise MdnbError(f"the points {reply['points']} are not whole numbers")
-                ticket = _ticket(reply["image"], reply["points"])
-                if replies.setdefault(ticket, reply) is not reply:
+                key = _key(reply["image"], reply["points"])
+                if replies.setdefault(key, reply) is not reply:
                     raise MdnbError(f"{reply['image']} has two answers for {reply['points']}")
         except (MdnbError, ValueError, KeyError, TypeError, AttributeError) as error:
             reason = f"it has no {error}" if isinstance(error, KeyError) else error
@@ -104,7 +101,7 @@ class SecondReading:
             ) from error
         return replies
 
-    def _save(self, replies: dict[str, dict[str, Any]]) -> None:
+    def _write(self, replies: dict[str, dict[str, Any]]) -> None:
         lines = ",\n".join(f" {json.dumps(reply)}" for reply in replies.values())
         text = f'{{"version": {VERSION}, "answers": [\n{lines}\n]}}\n'
         write_atomically(self._file.resolve(), text.encode())
@@ -117,37 +114,35 @@ class SecondReading:
         other = {1: 2, 2: 1, 0: 0}
         return other[glass], other[behind]
 
-    def _answer(self, request: Request) -> None:
-        questions = {question.ticket: question for question in self._questions()}
-        question = questions[item(request, questions)]
-        glass, behind = answers(request)
-        reply = {"image": question.photo, "points": question.points}
-        with self.folder.lock:
-            replies = self._replies()
-            if question.ticket in replies:
-                raise MdnbError("This pair has been answered in another tab. Reload the page.")
-            self._save(replies | {question.ticket: reply | {"glass": glass, "behind": behind}})
-        self._added.append(question.ticket)
-        self._from = question.ticket
+    def _reply(self, step: Step) -> tuple[str, dict[str, Any]]:
+        question = next((q for q in self._questions() if q.key == step.get("item")), None)
+        if question is None:
+            raise OutdatedError("That pair is no longer in annotations.json.")
+        photo_seen(self.folder, question.photo, step)
+        glass, behind = answers(step)
+        where = {"image": question.photo, "points": [list(point) for point in question.points]}
+        return question.key, where | {"glass": glass, "behind": behind}
 
-    def _undo(self, _: Request) -> None:
-        if not self._added:
-            raise MdnbError("Nothing to undo. Answers from before this run are never removed.")
+    def _save(self, step: Step) -> None:
+        key, reply = self._reply(step)
         with self.folder.lock:
             replies = self._replies()
-            replies.pop(self._added[-1], None)
-            self._save(replies)
-        self._from = self._added.pop()
+            if key in replies:
+                raise OutdatedError("That pair was answered in another tab, whose answer stands.")
+            self._write(replies | {key: reply})
+
+    def _remove(self, step: Step) -> None:
+        key, reply = self._reply(step)
+        with self.folder.lock:
+            replies = self._replies()
+            if replies.pop(key, None) != reply:
+                raise OutdatedError("That answer has been changed elsewhere, and is left as it is.")
+            self._write(replies)
 
     def _open(self) -> list[_Question]:
-        """From the current one on, with those that were skipped last."""
         replies = self._replies()
-        questions = {q.ticket: q for q in self._questions() if q.ticket not in replies}
-        return sorted(questions.values(), key=lambda question: question.ticket < self._from)
-
-    def _skip(self, request: Request) -> None:
-        if waiting := self._open():
-            self._from = waiting[(-1 if request.get("back") else 1) % len(waiting)].ticket
+        questions = {q.key: q for q in self._questions() if q.key not in replies}
+        return [q for q in questions.values() if self.folder.is_readable(q.photo)]
 
     def keep(self, only_agreed: bool) -> None:
         """Marks the pairs whose readings differ as unsure, or gives them their labels back."""
@@ -156,34 +151,41 @@ class SecondReading:
         with self.folder.editing() as records:
             replies = self._replies()
             for question in list(self._in(records)):
-                reply = replies.get(question.ticket) if only_agreed else None
+                reply = replies.get(question.key) if only_agreed else None
                 if reply and self._second_answer(question, reply) != question.first_answer:
                     _set_aside(question.record)
-        self._added.clear()
 
-    def view(self) -> dict[str, Any]:
+    def view(self, item: str, move: int) -> dict[str, Any]:
+        """The pair `item` if it is open and `move` is 0, or else the next open one."""
         waiting = self._open()
         if not waiting:
-            return {"reading": "report", "progress": "Second reading", "report": self.summary()}
-        question = waiting[0]
+            report = {"report": self.summary(), "set_aside": self._count_aside()}
+            return report | {"reading": "report", "progress": "Second reading"}
+        onward = [q for q in waiting if q.key > item or (q.key == item and not move)]
+        question, note = (onward or waiting)[0], ""
+        if not onward:
+            note = "This is the last pair." if len(waiting) == 1 else "Back to the skipped pairs."
         photo = Upright.of(self.folder.root / question.photo)
         return photo_view(self.folder, question.photo, photo) | {
             "reading": "second",
-            "item": question.ticket,
+            "item": question.key,
+            "note": note,
             "progress": f"Second reading · pairs left: {len(waiting)}",
             "points": [photo.shown(point) for point in question.points],
         }
 
+    def _count_aside(self) -> int:
+        records = [record for listed in self.folder.records().values() for record in listed]
+        return sum(_KEPT in record and record.get("label") == 0 for record in records)
+
     def summary(self) -> str:
         questions, replies = self._questions(), self._replies()
         readings = [
-            (question.first_answer, self._second_answer(question, replies[question.ticket]))
+            (question.first_answer, self._second_answer(question, replies[question.key]))
             for question in questions
-            if question.ticket in replies
+            if question.key in replies
         ]
         lines = [f"Read twice: {len(readings)} of {len(questions)} pairs"]
         if readings:
             lines += agreement(readings)
-        records = [record for listed in self.folder.records().values() for record in listed]
-        aside = sum(_KEPT in record and record.get("label") == 0 for record in records)
-        return "\n".join([*lines, f"Set aside as unsure: {aside}"])
+        return "\n".join([*lines, f"Set aside as unsure: {self._count_aside()}"])

@@ -10,8 +10,10 @@ from importlib.resources import files
 from typing import Any
 
 from mdnb.core.errors import MdnbError
+from mdnb.io.files import digest
 from mdnb_tools.labeller.first import FirstReading
 from mdnb_tools.labeller.second import SecondReading
+from mdnb_tools.labeller.steps import OutdatedError
 from mdnb_tools.upright import Upright
 
 _SIDE = 2400
@@ -37,6 +39,9 @@ class Server(ThreadingHTTPServer):
             raise MdnbError(f"Cannot use port {port}: {error.strerror}. Change --port.") from error
         self.reading, self.lock = reading, threading.Lock()
         self.address = f"http://127.0.0.1:{self.server_port}/"
+        # A tab that was opened on another folder or reading may outlive it, on this same port.
+        self.subject = digest(str(reading.folder.root.resolve()), type(reading).__name__)
+        self.done: set[str] = set()  # the ids of steps, so that one sent twice is made once
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -68,13 +73,12 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _get(self) -> None:
         folder = self.server.reading.folder
-        photo = re.fullmatch(r"/photo/(\d{1,9})", self.path)
+        photo = re.fullmatch(r"/photo/(\d{1,9})\?\w+", self.path)
         if self.path in _PAGE:
             name, kind = _PAGE[self.path]
             self._send(HTTPStatus.OK, kind, (files(__package__) / "page" / name).read_bytes())
-        elif self.path == "/view":
-            with self.server.lock:
-                self._send_json(self.server.reading.view())
+        elif self.path == "/subject":
+            self._send_json(self.server.subject)
         elif photo and int(photo[1]) < len(folder.photos):
             content = io.BytesIO()
             picture = Upright.of(folder.root / folder.photos[int(photo[1])]).picture(_SIDE)
@@ -94,16 +98,22 @@ class _Handler(BaseHTTPRequestHandler):
         return body
 
     def _post(self) -> None:
-        reading, request = self.server.reading, self._body()
-        if self.path == "/finish":
-            self._send_json({"reading": "finished", "progress": "Finished"})
-            self.server.shutdown()
-        elif action := reading.actions.get(self.path.removeprefix("/")):
-            with self.server.lock:
-                action(request)
-                self._send_json(reading.view())
-        else:
-            self._send_json({"error": "There is no such action."}, HTTPStatus.NOT_FOUND)
+        server, step = self.server, self._body()
+        if step.get("subject") != server.subject:
+            raise MdnbError("mdnb label now serves other photos or another reading. Reload.")
+        with server.lock:
+            if self.path == "/view" and step.get("move") in (-1, 0, 1):
+                self._send_json(server.reading.view(str(step.get("item") or ""), int(step["move"])))
+            elif self.path == "/finish":
+                self._send_json({"reading": "finished", "progress": "Finished"})
+                server.shutdown()
+            elif (action := server.reading.actions.get(self.path[1:])) and "id" in step:
+                if str(step["id"]) not in server.done:
+                    action(step)
+                    server.done.add(str(step["id"]))
+                self._send_json({})
+            else:
+                self._send_json({"error": "There is no such step."}, HTTPStatus.NOT_FOUND)
 
     def do_GET(self) -> None:
         try:
@@ -113,7 +123,12 @@ class _Handler(BaseHTTPRequestHandler):
                 self._get()
             else:
                 self._post()
-        except (MdnbError, OSError) as error:
+        except OutdatedError as error:
+            self._send_json({"error": str(error)}, HTTPStatus.CONFLICT)
+        except MdnbError as error:
             self._send_json({"error": str(error)}, HTTPStatus.BAD_REQUEST)
+        except OSError as error:
+            cause = f"Cannot use {error.filename}: {error.strerror}."
+            self._send_json({"error": cause}, HTTPStatus.INTERNAL_SERVER_ERROR)
 
     do_POST = do_GET

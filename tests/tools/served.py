@@ -1,0 +1,20 @@
+"""The labeller's server, in this process."""
+
+import contextlib
+import threading
+
+from mdnb_tools.labeller.first import FirstReading
+from mdnb_tools.labeller.folder import PhotoFolder
+from mdnb_tools.labeller.server import Server
+
+
+@contextlib.contextmanager
+def served(folder, reading=FirstReading, port=0):
+    photos = PhotoFolder(folder)
+    photos.check_writable()
+    with Server(reading(photos), port) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
