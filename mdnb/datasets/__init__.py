@@ -10,13 +10,13 @@ from importlib.resources import files
 from pathlib import Path
 
 from mdnb.core.errors import MdnbError, unknown, warn
+from mdnb.datasets import glassrooms
 from mdnb.datasets.check import without_bad_records
 from mdnb.datasets.cleargrasp import read_cleargrasp
-from mdnb.datasets.dense import SCALABLE, read_dense, read_frames, read_middlebury
+from mdnb.datasets.dense import SCALABLE, read_dense, read_middlebury
 from mdnb.datasets.download import Download, Shards
-from mdnb.datasets.folders import read_folder, read_ordinal, read_sweeps, read_twins
+from mdnb.datasets.folders import read_folder, read_ordinal
 from mdnb.datasets.gdd import read_gdd
-from mdnb.datasets.glassrooms2 import read_cues, read_layered, read_traps
 from mdnb.datasets.layereddepth import read_layereddepth
 from mdnb.datasets.sample import Dataset
 from mdnb.io.archives import unpacked
@@ -41,14 +41,14 @@ class Source:
 
 DATASETS = {
     "glassrooms": Source(read_ordinal, bundled("data/glassrooms")),
-    "glassrooms-twins": Source(read_twins, bundled("data/glassrooms")),
-    "glassrooms-cues": Source(read_sweeps, bundled("data/glassrooms-cues")),
-    "glassrooms-walk": Source(read_frames, bundled("data/glassrooms-walk")),
+    "glassrooms-twins": Source(glassrooms.read_twins, bundled("data/glassrooms")),
+    "glassrooms-cues": Source(glassrooms.read_sweeps, bundled("data/glassrooms-cues")),
+    "glassrooms-walk": Source(glassrooms.read_frames, bundled("data/glassrooms-walk")),
     "glassrooms2": Source(read_ordinal, bundled("data/glassrooms2")),
-    "glassrooms2-tuples": Source(read_layered, bundled("data/glassrooms2")),
-    "glassrooms2-twins": Source(read_twins, bundled("data/glassrooms2")),
-    "glassrooms2-cues": Source(read_cues, bundled("data/glassrooms2")),
-    "glassrooms2-traps": Source(read_traps, bundled("data/glassrooms2")),
+    "glassrooms2-tuples": Source(glassrooms.read_layered, bundled("data/glassrooms2")),
+    "glassrooms2-twins": Source(glassrooms.read_twins, bundled("data/glassrooms2")),
+    "glassrooms2-cues": Source(glassrooms.read_cues, bundled("data/glassrooms2")),
+    "glassrooms2-traps": Source(glassrooms.read_traps, bundled("data/glassrooms2")),
     "middlebury": Source(read_middlebury, Path(str(files("skimage"))) / "data"),
     "md3k": Source(
         read_ordinal, Download("xiaohaox/MultiDepth-3K-Dataset/MD-3K.zip", _MD3K_SHA256)

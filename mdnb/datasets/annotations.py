@@ -8,6 +8,7 @@ from typing import Any
 
 from mdnb.core.errors import MdnbError
 from mdnb.datasets.sample import Pair
+from mdnb.datasets.stamps import labelled_frame
 from mdnb.io.fingerprints import Fingerprints
 
 MAX_BYTES = 64 * 2**20
@@ -39,6 +40,11 @@ def read_annotations(path: Path) -> Fields:
         raise MdnbError(f"{path} is not valid JSON: {error}.") from None
     if not isinstance(parsed, Fields):
         raise MdnbError(f"{path} must be a JSON object from image paths to lists of pairs.")
+    if parsed.keys() >= {"images", "annotations"}:
+        raise MdnbError(
+            f"{path} is a COCO file, and not a file of point pairs. Rename it, and the folder is "
+            "read with its images and masks alone."
+        )
     return parsed
 
 
@@ -63,8 +69,12 @@ def _point(record: Fields, field: str, size: tuple[int, int], rows_first: bool) 
     width, height = size
     if not (0 <= x < width and 0 <= y < height):
         order = "[row, column]" if rows_first else "[x, y]"
-        fits_swapped = 0 <= y < width and 0 <= x < height
-        hint = f"; it would fit with its coordinates swapped (expected {order})" * fits_swapped
+        hint = ""
+        if 0 <= y < width and 0 <= x < height:
+            hint = (
+                f"; it would fit with its coordinates swapped (expected {order}), or if the photo "
+                "was turned after it was labelled, with the photo turned back"
+            )
         raise MdnbError(f"{field} {given} lies outside the {width}x{height} image{hint}")
     return int(x), int(y)
 
@@ -83,20 +93,11 @@ def _orders(record: Fields) -> tuple[int, int] | None:
     elif "label" in record:
         orders = 1, 1 if subsets[0] == "same" else -1
     else:
-        hint = "; for DA-2K's format use da2k:PATH" * ("closer_point" in record)
+        hint = "; for DA-2K's format use da2k:PATH" if "closer_point" in record else ""
         raise MdnbError(f"it has neither label nor foreground_label and background_label{hint}")
     if any((subset == "same") != (orders[0] == orders[1]) for subset in subsets):
         raise MdnbError("its subset contradicts its labels")
     return orders
-
-
-def read_pair(
-    record: Any, photo: Path, fingerprints: Fingerprints, da2k: bool = False
-) -> Pair | None:
-    """The pair in one record, on the upright photo. None if its annotators were unsure."""
-    frame = fingerprints.frame(photo)
-    pair = parse_pair(record, frame.stored_size, da2k)
-    return pair and pair._replace(first=frame.shown(pair.first), second=frame.shown(pair.second))
 
 
 def parse_pair(record: Any, size: tuple[int, int], da2k: bool) -> Pair | None:
@@ -111,5 +112,14 @@ def parse_pair(record: Any, size: tuple[int, int], da2k: bool) -> Pair | None:
         return None
     first, second = (_point(record, field, size, da2k) for field in ("point1", "point2"))
     if first == second:
-        raise MdnbError("its two points are the same pixel")
+        raise MdnbError("its two points are the same pixel; points count pixels, not fractions")
     return Pair(first, second, *orders)
+
+
+def read_pair(
+    record: Any, photo: Path, fingerprints: Fingerprints, da2k: bool = False
+) -> Pair | None:
+    """The pair in one record, on the upright photo. None if its annotators were unsure."""
+    frame = labelled_frame(record, photo, fingerprints)
+    pair = parse_pair(record, frame.stored_size, da2k)
+    return pair and pair._replace(first=frame.shown(pair.first), second=frame.shown(pair.second))

@@ -2,19 +2,17 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
 
 from mdnb.core.errors import MdnbError, warn
-from mdnb.datasets.sample import LABELS, Dataset, Sample
+from mdnb.datasets.sample import LABELS, Dataset, Sample, listing
 from mdnb.datasets.truth import DepthFile
+from mdnb.io.fingerprints import Fingerprints
 from mdnb.io.images import read_image
-
-Check = tuple[Path, str, Callable[[], object]]  # a file, the check's name, and what raises
 
 
 def _check_depth(depth: DepthFile, size: tuple[int, int]) -> None:
@@ -22,34 +20,31 @@ def _check_depth(depth: DepthFile, size: tuple[int, int]) -> None:
         raise MdnbError(f"{depth.path} has no valid depth.")
 
 
-def _checks(sample: Sample) -> Iterator[Check]:
+def _faults(sample: Sample, fingerprints: Fingerprints) -> list[str]:
+    """What decoding its files finds. A file that has passed before is not decoded again."""
+    problems: list[str] = []
+
+    def check(path: Path, name: str, read: Callable[..., object], *arguments: object) -> None:
+        with listing(problems):
+            fingerprints.fact(path, f"passed {name}", lambda _: read(*arguments) is not None)
+
     for image in filter(None, (sample.image, sample.twin)):
-        yield image, "image", partial(read_image, image)
+        check(image, "image", read_image, image)
     if sample.mask:
-        yield sample.mask, f"mask {sample.size}", sample.glass
+        check(sample.mask, f"mask {fingerprints.frame(sample.image)}", sample.glass)
     for depth in filter(None, dict.fromkeys([sample.depth, *(sample.layers or ())])):
-        yield (
-            depth.path,
-            f"{depth.protocol} {sample.size}",
-            partial(_check_depth, depth, sample.size),
-        )
-
-
-def _faults(checks: Iterable[Callable[[], object]]) -> Iterator[str]:
-    for check in checks:
-        try:
-            check()
-        except MdnbError as error:
-            yield str(error)
+        check(depth.path, f"{depth} {sample.size}", _check_depth, depth, sample.size)
+    return problems
 
 
 def find_problems(dataset: Dataset) -> list[str]:
     """What reading the annotations found, and what decoding every file finds."""
     problems = list(dataset.problems)
     for sample in tqdm(dataset.samples, "Checking", unit="image", delay=2):
-        problems += _faults(check for *_, check in _checks(sample))
+        problems += _faults(sample, dataset.fingerprints)
         if dataset.has("mask") and not sample.mask:
-            problems += _faults([sample.glass])
+            with listing(problems):
+                sample.glass()
     return problems
 
 
@@ -57,9 +52,7 @@ def without_bad_records(dataset: Dataset) -> Dataset:
     """What is left once all that has a problem is skipped. Its name says that it is partial."""
     problems, sound = list(dataset.problems), []
     for sample in tqdm(dataset.samples, "Checking", unit="image", delay=2):
-        # A build reads a dataset many times, so a file that has passed is not decoded again.
-        remembered = (partial(dataset.fingerprints.verify, *check) for check in _checks(sample))
-        if faults := list(_faults(remembered)):
+        if faults := _faults(sample, dataset.fingerprints):
             problems += faults
         else:
             sound.append(sample)

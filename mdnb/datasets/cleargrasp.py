@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from mdnb.core.errors import MdnbError, require
-from mdnb.datasets.sample import Dataset, Sample, stratified, unique_names
+from mdnb.datasets.sample import Dataset, Sample, listing, stratified, unique_names
 from mdnb.datasets.truth import DepthFile, Protocol
 from mdnb.io.files import visible_files
 from mdnb.io.fingerprints import Fingerprints
@@ -26,17 +26,11 @@ def read_cleargrasp(name: str, folder: Path) -> Dataset:
     ]
     for file, unique in zip(pictures, unique_names(pictures), strict=True):
         image, scene = folder / file, file.removesuffix(_IMAGE)
-        if scene + _DEPTH not in files:
-            problems.append(f"{file}: it has no {scene + _DEPTH}")
-            continue
-        try:
-            frame = fingerprints.frame(image)
-        except MdnbError as error:
-            problems.append(str(error))
-            continue
-        mask = folder / (scene + _MASK) if scene + _MASK in files else None
-        depth = DepthFile(folder / (scene + _DEPTH), _PROTOCOL, frame.orientation)
-        samples.append(
-            Sample(unique, image, frame.size, group=image.parent.name, mask=mask, depth=depth)
-        )
+        with listing(problems, file):
+            if scene + _DEPTH not in files:
+                raise MdnbError(f"it has no {scene + _DEPTH}")
+            frame, camera = fingerprints.frame(image), image.parent.name
+            mask = folder / (scene + _MASK) if scene + _MASK in files else None
+            depth = DepthFile(folder / (scene + _DEPTH), _PROTOCOL, frame.orientation)
+            samples.append(Sample(unique, image, frame.size, group=camera, mask=mask, depth=depth))
     return Dataset(name, stratified(samples), fingerprints, problems=problems)

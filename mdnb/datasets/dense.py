@@ -3,14 +3,13 @@
 import contextlib
 import posixpath
 import re
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from mdnb.core.errors import MdnbError, some
 from mdnb.datasets import truth
 from mdnb.datasets.nyumat import unpacked_if_matlab
-from mdnb.datasets.sample import Dataset, Sample, stratified, unique_names
+from mdnb.datasets.sample import Dataset, Sample, listing, stratified, unique_names
 from mdnb.io import images, maps
 from mdnb.io.files import passed_over, visible_files
 from mdnb.io.fingerprints import Fingerprints
@@ -44,16 +43,15 @@ _PLAIN = tuple(
 _PROTOCOLS = {"nyu": truth.NYU, "kitti": truth.KITTI, "eth3d": truth.ETH3D}
 SCALABLE = ("nyu", "kitti")  # the kinds whose units a user may state
 _FRAMES_SURVEYED = 16
+_USUALLY_OUT_OF_RANGE = 0.01  # at most, of the measured pixels
 
 
-def _matches(
-    pattern: str, paths: list[str], report: Callable[[str], None]
-) -> dict[tuple[str, ...], str]:
+def _matches(pattern: str, paths: list[str], problems: list[str]) -> dict[tuple[str, ...], str]:
     found: dict[tuple[str, ...], str] = {}
     for path in paths:
         match = re.search(rf"(?:^|/){pattern}$", path, re.IGNORECASE)
         if match and found.setdefault(match.groups(), path) != path:
-            report(f"{path}: {found[match.groups()]} is the same frame")
+            problems.append(f"{path}: {found[match.groups()]} is the same frame")
     return found
 
 
@@ -69,29 +67,25 @@ def _survey(dataset: Dataset, stated: bool) -> None:
                 counts[sample.name] = sample.depth.count(sample.size)
                 rules = sample.depth.protocol
     measured, valid = (sum(each[which] for each in counts.values()) for which in (0, 1))
-    if valid < measured / 2:
-        sentence = (
-            f"Most depth is out of range: {1 - valid / measured:.0%} of the measured pixels in "
-            f"{len(counts)} frames lie outside {rules.nearest:g} to {rules.farthest:g} m."
+    if measured - valid > _USUALLY_OUT_OF_RANGE * measured:
+        share = (
+            f"{1 - valid / measured:.0%} of the measured pixels in {len(counts)} frames lie "
+            f"outside {rules.nearest:g} to {rules.farthest:g} m"
         )
-        if not stated:  # no record is at fault, so this is not a problem that can be skipped
-            raise MdnbError(
-                f"{sentence} Integers are read at {rules.per_metre:g} to the metre, and floats as "
-                f"metres. State your files' scale, as in {dataset.name}:PATH#8000."
-            )
-        dataset.notes.append(f"{sentence} They are left out.")
+        advice = (
+            f"Integers are read at {rules.per_metre:g} to the metre, and floats as metres. "
+            f"If your files have another scale, state it, as in {dataset.name}:PATH#5000."
+        )
+        # No record is at fault, so this is not a problem that can be skipped.
+        if valid < measured / 2 and not stated:
+            raise MdnbError(f"Most depth is out of range: {share}. {advice}")
+        note = f"Some depth is out of range: {share}, and are left out."
+        dataset.notes.append(note if stated else f"{note} {advice}")
     if blank := sorted(name for name, (_, in_range) in counts.items() if not in_range):
         dataset.notes.append(
             f"{len(blank)} of {len(dataset.samples)} frames have no valid depth, "
             f"and are left out of the scores: {some(blank)}."
         )
-
-
-def _layout(kind: str, paths: list[str]) -> tuple[str, ...]:
-    for layout in _LAYOUTS[kind]:
-        if _matches(layout[0], paths, lambda _: None):
-            return layout
-    return _PLAIN
 
 
 def _without_jpeg_copies(paths: list[str]) -> list[str]:
@@ -108,13 +102,13 @@ def read_dense(kind: str, name: str, folder: Path, per_metre: float | None = Non
     paths = [f"{folder.name}/{path}" for path in visible_files(folder)]
     if kind == "nyu":  # the usual download holds the training split too
         paths = [path for path in paths if "/test/" in path] or paths
-    layout = _layout(kind, paths)
+    layout = next((each for each in _LAYOUTS[kind] if _matches(each[0], paths, [])), _PLAIN)
     native = layout is not _PLAIN
     drives = kind == "kitti" and native and layout is not _SELECTION
     if drives:
         paths = _without_jpeg_copies(paths)
     problems: list[str] = []
-    pictures, depths = (_matches(pattern, paths, problems.append) for pattern in layout)
+    pictures, depths = (_matches(pattern, paths, problems) for pattern in layout)
     if not pictures:
         raise MdnbError(f"{folder} holds neither {kind}'s own layout nor rgb/ and depth/ folders.")
     problems += [f"{depths[key]}: its image is missing" for key in sorted(depths.keys() - pictures)]
@@ -139,12 +133,10 @@ def read_dense(kind: str, name: str, folder: Path, per_metre: float | None = Non
         protocol = replace(protocol, encoding="scaled", per_metre=per_metre)
     for key, unique in zip(keys, unique_names(short), strict=True):
         image, depth = folder.parent / pictures[key], folder.parent / depths[key]
-        try:
+        with listing(problems):
             frame = fingerprints.frame(image)
             file = truth.DepthFile(depth, protocol, frame.orientation)
             samples.append(Sample(unique, image, frame.size, group=key[0], depth=file))
-        except MdnbError as error:
-            problems.append(str(error))
     crop = protocol.crops[0] if native and layout is not _SELECTION else "none"
     dataset = Dataset(
         name, stratified(samples), fingerprints, crop=crop, problems=problems, notes=notes
@@ -160,14 +152,3 @@ def read_middlebury(name: str, folder: Path) -> Dataset:
     depth = truth.DepthFile(folder / "motorcycle_disp.npz", truth.MIDDLEBURY)
     sample = Sample("motorcycle", image, fingerprints.size(image), depth=depth)
     return Dataset(name, (sample,), fingerprints)
-
-
-def read_frames(name: str, folder: Path) -> Dataset:
-    """Images without labels, in the order of their names."""
-    paths = [path for path in visible_files(folder) if path.lower().endswith(images.SUFFIXES)]
-    fingerprints = Fingerprints(folder)
-    samples = tuple(
-        Sample(unique, folder / path, fingerprints.size(folder / path))
-        for path, unique in zip(paths, unique_names(paths), strict=True)
-    )
-    return Dataset(name, samples, fingerprints)

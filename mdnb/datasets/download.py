@@ -1,9 +1,7 @@
 """Download a dataset once, into MDNB_HOME/downloads."""
 
-import contextlib
 import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,14 +39,11 @@ def _from_url(url: str, part: Path) -> None:
     tag.unlink(missing_ok=True)
 
 
-def _is_web_page(path: Path) -> bool:
-    with path.open("rb") as file:
-        return bool(re.match(rb"(\xef\xbb\xbf)?\s*<[!?a-zA-Z]", file.read(512)))
-
-
 def _unless_web_page(draft: Path) -> Path:
     """A portal or a proxy may answer with its own page, and call that a success."""
-    if _is_web_page(draft):
+    with draft.open("rb") as file:
+        start = file.read(512)
+    if re.match(rb"(\xef\xbb\xbf)?\s*<[!?a-zA-Z]", start):
         draft.unlink()
         raise MdnbError("a web page came in its place, perhaps a proxy's or a network's login")
     return draft
@@ -80,28 +75,25 @@ class Download:
         _from_url(self.address, part)
         return _unless_web_page(part)
 
-    @contextlib.contextmanager
-    def _explained(self, kind: str) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:  # the hub's transports share no class of error
-            reason, fix = refusal(error), "Mend that"
-            if not reason:
-                reason, fix = str(error).rstrip("."), "Run again"
-            raise MdnbError(
-                f"Cannot download {self.address}: {reason}. {fix}, "
-                f"or get it yourself and pass it as {kind}:PATH."
-            ) from error
-
     def fetch(self, kind: str) -> Path:
         path = home() / "downloads" / self._name
+        if path.exists():  # MDNB_HOME may be read-only
+            return path
         path.parent.mkdir(parents=True, exist_ok=True)
         with locked(Path(f"{path}.lock"), f"downloading {path.name}"):
-            # mdnb 1.0 kept a web page as if it were the download.
-            if path.is_dir() or (path.exists() and not _is_web_page(path)):
+            if path.exists():
                 return path
-            with self._explained(kind):
+            try:
                 draft = self._draft(path.parent)
+            except Exception as error:  # the hub's transports share no class of error
+                reason = refusal(error)
+                advice = (
+                    f"{reason}. Mend that" if reason else f"{str(error).rstrip('.')}. Run again"
+                )
+                raise MdnbError(
+                    f"Cannot download {self.address}: {advice}, "
+                    f"or get it yourself and pass it as {kind}:PATH."
+                ) from error
             if self.sha256 and (found := sha256(draft)) != self.sha256:
                 draft.unlink()
                 raise MdnbError(

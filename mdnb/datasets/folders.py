@@ -5,17 +5,22 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from mdnb.core.errors import MdnbError, some
+from mdnb.core.errors import MdnbError, some, warn
 from mdnb.datasets.annotations import read_annotations, read_pair
-from mdnb.datasets.sample import Dataset, Sample, stratified, unique_names
+from mdnb.datasets.sample import Dataset, Pair, Sample, listing, stratified, unique_names
+from mdnb.datasets.stamps import labelled_frame
 from mdnb.datasets.truth import MILLIMETRES, DepthFile
 from mdnb.io import images
 from mdnb.io.files import folded, inside_path, passed_over, visible_files
 from mdnb.io.fingerprints import Fingerprints
+from mdnb.io.frames import UPRIGHT
 
 ANNOTATIONS = "annotations.json"
 _OLDER_FOLDERS = {"image": "images", "mask": "masks"}
+_MASK_ENDINGS = (".png", "_mask.png", "-mask.png", f"{UPRIGHT}.png")
+_OTHER_SCALES = {100: "percentages", 1000: "thousandths"}  # that labelling tools give points in
 
 
 def _loose(path: str) -> str:
@@ -82,87 +87,121 @@ class Pictures:
             return exact[0]
         return found[0] if found else None
 
-    def beside(self, image: str, folder: str, ending: str = ".png") -> Path | None:
+    def beside(self, image: str, folder: str, *endings: str) -> Path | None:
+        """The image's file in another folder, with the first of `endings` that is there."""
         stem = posixpath.splitext(folded(image))[0].split("/", 1)[-1]
-        found = self.find(f"{folder}/{stem}{ending}")
-        return self.root / found if found else None
+        found = (self.find(f"{folder}/{stem}{ending}") for ending in endings)
+        return next((self.root / file for file in found if file), None)
 
 
-def _with_truth(sample: Sample, file: str, folder: Pictures) -> Sample:
-    first, second = folder.beside(file, "layer1"), folder.beside(file, "layer2")
+def _with_truth(name: str, file: str, folder: Pictures, fingerprints: Fingerprints) -> Sample:
+    frame = fingerprints.frame(folder.root / file)
+    first, second = (folder.beside(file, layer, ".png") for layer in ("layer1", "layer2"))
     layers = None
     if first and second:
-        turn = sample.frame.orientation
+        turn = frame.orientation
         layers = DepthFile(first, MILLIMETRES, turn), DepthFile(second, MILLIMETRES, turn)
-    return replace(
-        sample,
-        group=sample.name.rpartition("-")[0] if layers else "",
-        mask=folder.beside(file, "masks"),
+    twin = folder.beside(file, "twins", "-twin.jpg")
+    if twin and frame.turned and not fingerprints.frame(twin).turned:
+        raise MdnbError(f"EXIF turns {file} but not its twin. Copy its orientation to {twin.name}")
+    return Sample(
+        name,
+        folder.root / file,
+        frame.size,
+        group=name.rpartition("-")[0] if layers else "",
+        mask=folder.beside(file, "masks", *_MASK_ENDINGS),
         layers=layers,
-        twin=folder.beside(file, "twins", "-twin.jpg"),
+        twin=twin,
     )
+
+
+def _records(
+    folder: Pictures, fingerprints: Fingerprints, problems: list[str]
+) -> dict[str, tuple[str, list[Any]]]:
+    """Each annotated file's key and records."""
+    annotations = read_annotations(folder.root / ANNOTATIONS)
+    found: dict[str, tuple[str, list[Any]]] = {}
+    for key, records in annotations.items():
+        with listing(problems, key):
+            if key in annotations.repeated:  # which of its records were meant cannot be told
+                raise MdnbError("duplicate key")
+            file = folder.named_by(key)
+            if file is None:
+                raise MdnbError("the image is missing")
+            if file in found:
+                raise MdnbError(f"duplicate key; {found[file][0]} names the same image")
+            fingerprints.frame(folder.root / file)  # a bad image is named once, not for each pair
+            found[file] = key, records if isinstance(records, list) else [records]
+    return found
+
+
+def _question_the_units(samples: list[Sample], fingerprints: Fingerprints) -> None:
+    """Points on another scale huddle in the corner of a larger image."""
+    frames = [fingerprints.frame(sample.image) for sample in samples]
+    written = [
+        max(frame.stored(point))
+        for sample, frame in zip(samples, frames, strict=True)
+        for pair in sample.pairs
+        for point in (pair.first, pair.second)
+    ]
+    for scale, unit in _OTHER_SCALES.items():
+        if written and max(written) <= scale and any(max(f.size) > 2 * scale for f in frames):
+            warn(
+                f"All points in {fingerprints.folder / ANNOTATIONS} lie within {scale} pixels of "
+                f"the top left corner. They are read as pixels; if they are {unit}, convert them."
+            )
+            return
 
 
 def read_ordinal(name: str, path: Path, da2k: bool = False) -> Dataset:
     """Reads on past a bad record, so that `problems` lists them all."""
     folder = Pictures.of_dataset(path, annotated=True)
-    annotations = read_annotations(folder.root / ANNOTATIONS)
-    fingerprints = Fingerprints(folder.root)
-    problems = [f"{key}: duplicate key" for key in annotations.repeated]
-    samples: dict[str, Sample] = {}
-    keys: dict[str, str] = {}
-    unsure = 0
-    for key, records in annotations.items():
-        if key in annotations.repeated:
-            continue  # which of its records were meant cannot be told
-        try:
-            file = folder.named_by(key)
-            if file is None:
-                raise MdnbError("the image is missing")
-            if keys.setdefault(file, key) != key:
-                raise MdnbError(f"duplicate key; {keys[file]} names the same image")
-            image = folder.root / file
-            size = fingerprints.size(image)
-        except MdnbError as error:
-            problems.append(f"{key}: {error}")
-            continue
-        pairs = []
-        for number, record in enumerate(records if isinstance(records, list) else [records], 1):
-            try:
-                pairs.append(read_pair(record, image, fingerprints, da2k))
-            except MdnbError as error:
-                problems.append(f"{key}, pair {number}: {error}")
-        unsure += pairs.count(None)
-        if any(pairs):
-            samples[file] = Sample("", image, size, tuple(filter(None, pairs)))
-    named = [
-        replace(sample, name=unique, group=sample.image.parent.name)
-        if da2k
-        else _with_truth(replace(sample, name=unique), file, folder)
-        for (file, sample), unique in zip(samples.items(), unique_names(list(samples)), strict=True)
-    ]
+    fingerprints, problems = Fingerprints(folder.root), list[str]()
+    pairs: dict[str, list[Pair]] = defaultdict(list)
+    unsure, turned = 0, set()
+    for file, (key, records) in _records(folder, fingerprints, problems).items():
+        image = folder.root / file
+        for number, record in enumerate(records, 1):
+            with listing(problems, f"{key}, pair {number}"):
+                if pair := read_pair(record, image, fingerprints, da2k):
+                    pairs[file].append(pair)
+                else:
+                    unsure += 1
+                if labelled_frame(record, image, fingerprints) != fingerprints.frame(image):
+                    turned.add(image)
+    samples = []
+    for file, unique in zip(pairs, unique_names(list(pairs)), strict=True):
+        with listing(problems):
+            sample = _with_truth(unique, file, folder, fingerprints)
+            group = sample.image.parent.name if da2k else sample.group
+            samples.append(replace(sample, pairs=tuple(pairs[file]), group=group))
+    _question_the_units(samples, fingerprints)
     notes = passed_over(folder.others, "images")
-    if not problems and (bare := [file for file in folder.photos() if file not in samples]):
+    if not problems and (bare := [file for file in folder.photos() if file not in pairs]):
         notes.append(f"{len(bare)} images have no sure pair, and are left out: {some(bare)}.")
-    return Dataset(name, stratified(named), fingerprints, not da2k, "none", unsure, problems, notes)
+    if names := [s.name for s in samples if s.image in turned and (s.mask or s.layers)]:
+        notes.append(
+            f"{len(names)} photos were turned after they were labelled: {some(names)}. Their "
+            "points follow. Their masks and layers are right only if you turned those too."
+        )
+    return Dataset(
+        name, stratified(samples), fingerprints, not da2k, "none", unsure, problems, notes
+    )
 
 
 def _read_unannotated(name: str, path: Path) -> Dataset:
     folder = Pictures.of_dataset(path, annotated=False)
     fingerprints = Fingerprints(folder.root)
     files = folder.under("images")
-    samples, strays, problems = [], [], []
+    samples, strays, problems = [], [], list[str]()
     for file, unique in zip(files, unique_names(files), strict=True):
-        image = folder.root / file
-        try:
-            sample = _with_truth(Sample(unique, image, fingerprints.size(image)), file, folder)
-        except MdnbError as error:
-            problems.append(str(error))
-            continue
-        if sample.mask and fingerprints.digest(sample.mask) == fingerprints.digest(image):
-            strays.append(file)
-        else:
-            samples.append(sample)
+        with listing(problems):
+            sample = _with_truth(unique, file, folder, fingerprints)
+            mask = sample.mask and fingerprints.checksum(sample.mask)
+            if mask and mask == fingerprints.checksum(sample.image):
+                strays.append(file)
+            else:
+                samples.append(sample)
     used = {sample.mask for sample in samples}
     spare = [file for file in folder.under("masks") if folder.root / file not in used]
     left_out = {"files among the images are copies of masks": strays, "masks have no image": spare}
@@ -180,22 +219,3 @@ def read_folder(name: str, path: Path) -> Dataset:
     if any(map(_is_annotations, visible_files(path))):
         return read_ordinal(name, path)
     return _read_unannotated(name, path)
-
-
-def read_sweeps(name: str, path: Path) -> Dataset:
-    """In the order of their names, so that a limit keeps each scene's variants together."""
-    dataset = read_ordinal(name, path)
-    shots = (replace(shot, scene=shot.name.rsplit("-", 2)[0]) for shot in dataset.samples)
-    return replace(dataset, samples=tuple(sorted(shots, key=lambda shot: shot.name)))
-
-
-def read_twins(name: str, path: Path) -> Dataset:
-    """The scenes without their panes. Layer 2 is now the only depth."""
-    scenes = read_ordinal(name, path)
-    twins, problems = [], scenes.problems
-    for scene in scenes.samples:
-        if scene.twin and scene.layers:
-            twins.append(scene.without_glass())
-        else:
-            problems.append(f"{scene.name}: it has no twin or no dense layers")
-    return replace(scenes, samples=tuple(twins), two_layers=False)

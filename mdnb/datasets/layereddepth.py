@@ -6,6 +6,7 @@ import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,10 @@ from tqdm import tqdm
 from mdnb.core.errors import MdnbError, require, some
 from mdnb.datasets.sample import Dataset, Sample, stratified
 from mdnb.datasets.tuples import Tuples, parse_tuples
-from mdnb.io.archives import filled_once
-from mdnb.io.files import home, slug, visible_files
+from mdnb.io.archives import unpacked
+from mdnb.io.files import slug, visible_files
 from mdnb.io.fingerprints import Fingerprints
-from mdnb.io.images import opened
+from mdnb.io.images import read_frame
 
 _FORMAT = 1  # of an unpacked folder, and part of its name
 _KEY, _IMAGE, _TUPLES = "__key__", "image.png", "tuples.json"
@@ -61,15 +62,12 @@ def _write_row(row: dict[str, Any], name: str, folder: Path) -> Counter[str]:
     image.write_bytes(content)
     if _TUPLES not in row:
         return Counter()
-    with opened(image) as picture:
-        size = picture.size
-    tuples, dropped = parse_tuples(row[_TUPLES], size)
+    tuples, dropped = parse_tuples(row[_TUPLES], read_frame(image).stored_size)
     np.savez(folder / f"{name}.npz", **vars(tuples))
     return dropped
 
 
-def _unpack(shard: Path, split: str, folder: Path) -> None:
-    folder.mkdir()
+def _unpack(split: str, shard: Path, folder: Path) -> None:
     dropped = {}
     for row in _rows(shard, [_KEY, _IMAGE] if split == "test" else [_KEY, _IMAGE, _TUPLES]):
         key = posixpath.basename(str(row[_KEY]))
@@ -80,14 +78,6 @@ def _unpack(shard: Path, split: str, folder: Path) -> None:
         except MdnbError as error:
             raise MdnbError(f"image {key}: {error}") from error
     (folder / "dropped.json").write_text(json.dumps(dropped))
-
-
-def _unpacked(shard: Path, split: str, digest: str) -> Path:
-    folder = home() / "datasets" / f"layereddepth-{split}-{_FORMAT}-{digest}"
-    try:
-        return filled_once(folder, lambda draft: _unpack(shard, split, draft))
-    except (MdnbError, OSError) as error:
-        raise MdnbError(f"Cannot unpack {shard}: {str(error).rstrip('.')}.") from error
 
 
 def _samples(
@@ -115,7 +105,7 @@ def read_layereddepth(split: str, name: str, path: Path) -> Dataset:
     samples: dict[str, Sample] = {}
     losses: dict[str, Counter[str]] = defaultdict(Counter)
     for shard in _shards(path, split):
-        folder = _unpacked(shard, split, fingerprints.digest(shard))
+        folder = unpacked(shard, f"layereddepth-{split}-{_FORMAT}", partial(_unpack, split))
         for sample, dropped in _samples(folder, split, fingerprints):
             if samples.setdefault(sample.name, sample) is not sample:
                 problems.append(f"{shard.name}: image {sample.name} is in another file too")

@@ -7,9 +7,8 @@ import numpy as np
 from tqdm import tqdm
 
 from mdnb.core.errors import MdnbError, require
-from mdnb.io.archives import filled_once
-from mdnb.io.files import digest, home, slug
-from mdnb.io.fingerprints import Fingerprints
+from mdnb.io.archives import unpacked
+from mdnb.io.files import digest, slug
 from mdnb.io.images import encode
 
 _LABELLED, _SPLITS = "nyu_depth_v2_labeled.mat", "splits.mat"
@@ -31,11 +30,13 @@ def _test_numbers(splits: Path) -> list[int]:
         raise MdnbError(f"{splits} is not a MATLAB file with testNdxs ({error}).") from error
 
 
-def _unpack(labelled: Path, numbers: list[int], folder: Path) -> None:
+def _unpack(numbers: list[int], labelled: Path, folder: Path) -> None:
     with require("h5py", "formats").File(labelled, "r") as file:
+        if missing := {"images", "rawDepths", "scenes"} - file.keys():
+            raise MdnbError(f"it lacks the {min(missing)} of NYU's {_LABELLED}")
         count = len(file["images"])
         if not all(1 <= number <= count for number in numbers):
-            raise ValueError(f"it has {count} frames, which do not fit {_SPLITS}")
+            raise MdnbError(f"it has {count} frames, which do not fit {_SPLITS}")
         for number in tqdm(numbers, f"Unpacking {labelled.name}", unit="image", delay=2):
             letters = file[file["scenes"][0, number - 1]][()].ravel()
             scene = folder / "test" / slug("".join(map(chr, letters)))
@@ -52,10 +53,5 @@ def unpacked_if_matlab(path: Path) -> Path:
     labelled = path if path.is_file() else path / _LABELLED
     if not labelled.is_file() or (path.is_dir() and any(path.rglob("rgb*"))):
         return path
-    numbers, fingerprints = _test_numbers(labelled.with_name(_SPLITS)), Fingerprints(labelled)
-    folder = home() / "datasets" / f"nyu-{_FORMAT}-{digest(fingerprints.digest(labelled), numbers)}"
-    fingerprints.save()
-    try:
-        return filled_once(folder, partial(_unpack, labelled, numbers))
-    except (OSError, LookupError, ValueError, TypeError) as error:
-        raise MdnbError(f"Cannot unpack {labelled} as NYU's {_LABELLED}: {error}.") from error
+    numbers = _test_numbers(labelled.with_name(_SPLITS))
+    return unpacked(labelled, f"nyu-{_FORMAT}-{digest(numbers)}", partial(_unpack, numbers))

@@ -1,7 +1,8 @@
 """What every dataset is read into."""
 
+import contextlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -103,23 +104,21 @@ class Sample:
             raise MdnbError(
                 f"{self.image.name} has no glass mask: add masks/{self.image.stem}.png."
             )
-        mask = read_mask(self.mask)
-        if mask.shape[::-1] not in (self.size, self.frame.stored_size):
+        mask = self.upright(read_mask(self.mask), self.mask)
+        if mask.shape[::-1] != self.size:
             raise MdnbError(
-                f"Mask {self.mask} is {mask.shape[::-1]} pixels, but its image is {self.size}."
+                f"Mask {self.mask} is {mask.shape[::-1]} pixels, but its image is {self.size}. "
+                "If the photo has been turned or resized, do the same to its mask."
             )
-        return self.upright(mask, self.mask)
+        return mask
 
     def mask_from(self, path: Path) -> Array:
         """A given mask of any resolution, upright and at this image's size."""
-        mask, shape = read_mask(path), self.size[::-1]
-        exported = mask.shape == STRETCHED and (self.frame.turned or shape != STRETCHED[::-1])
-        mask = self.upright(mask, path)
-        if (
-            not exported
-            and mask.shape != shape
-            and (mask.shape == self.size or looks_transposed(mask.shape, shape))
-        ):
+        given = read_mask(path)
+        mask, shape = self.upright(given, path), self.size[::-1]
+        # The mask of an exported picture is 640x480, whatever the proportions of its photo.
+        exported = given.shape == STRETCHED and (self.frame.turned or self.size != STRETCHED)
+        if looks_transposed(mask.shape, shape) and not exported:
             raise MdnbError(
                 f"Mask {path} is {mask.shape[::-1]} pixels, a transpose of its image's "
                 f"{self.size}. If the photo has been turned, turn its mask too."
@@ -178,6 +177,15 @@ class Dataset:
                     f"{LABELS[label]}, and are left out of what needs that: {some(lacking)}."
                 )
         return sentences
+
+
+@contextlib.contextmanager
+def listing(problems: list[str], where: str = "") -> Iterator[None]:
+    """Adds an error to `problems`, so that a reader goes on and finds them all."""
+    try:
+        yield
+    except MdnbError as error:
+        problems.append(f"{where}: {error}" if where else str(error))
 
 
 def stratified(samples: Iterable[Sample]) -> tuple[Sample, ...]:

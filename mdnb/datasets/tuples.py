@@ -35,6 +35,8 @@ def _points(record: Any) -> list[tuple[int, int, int]]:
     given = [record[field] for field in _FIELDS if record.get(field) is not None]
     if not given:
         raise ValueError(f"{record} has no p1")
+    if any(isinstance(number, bool) for point in given for number in point):
+        raise ValueError(f"{record} has true or false for a number")
     return [(int(x), int(y), int(layer)) for x, y, layer in given]
 
 

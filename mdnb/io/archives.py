@@ -1,96 +1,87 @@
-"""Unpack a zip or tar once, refusing what would escape its folder or fill the disk."""
+"""Unpack a download once, refusing an archive that would escape its folder or fill the disk."""
 
 import contextlib
-import functools
 import shutil
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
-from typing import IO, Any
 
 from tqdm import tqdm
 
 from mdnb.core.errors import MdnbError
-from mdnb.io.files import home, inside_path, locked, slug
+from mdnb.io.files import home, inside_path, locked, scratch_folder, slug
 from mdnb.io.fingerprints import Fingerprints
 
 MAX_ZIP_BYTES = 8 * 2**30
 MAX_TAR_BYTES = 128 * 2**30  # ETH3D's depth alone is 44 GB
 MAX_MEMBERS = 500_000
-Member = tuple[str, int, Callable[[], Any]]
 
 
-def _zip_name(member: zipfile.ZipInfo) -> str:
-    """Many zips hold UTF-8 names without the flag that says so."""
-    if not member.flag_bits & 0x800:
-        with contextlib.suppress(UnicodeError):
-            return member.filename.encode("cp437").decode("utf-8")
-    return member.filename
+def _check(members: list[tuple[str, int]], limit: int, folder: Path) -> None:
+    """`members` are names and sizes."""
+    total = sum(size for _, size in members)
+    if total > limit or len(members) > MAX_MEMBERS:
+        raise MdnbError(f"it passes the limit of {limit >> 30} GiB or {MAX_MEMBERS:,} files")
+    for name, count in Counter(name for name, _ in members).items():
+        if count > 1:
+            raise MdnbError(f"it holds {name!r} twice")
+    if total > shutil.disk_usage(folder).free:
+        raise MdnbError(f"it needs {total / 1e9:.1f} GB in {home()}; set MDNB_HOME")
 
 
-def _members(archive: zipfile.ZipFile | tarfile.TarFile) -> Iterator[Member]:
-    if isinstance(archive, zipfile.ZipFile):
-        for entry in archive.infolist():
-            if entry.external_attr >> 28 == 0xA:
-                raise MdnbError(f"{entry.filename!r} is a link")
-            if not entry.filename.endswith(("/", "\\")):
-                yield _zip_name(entry), entry.file_size, functools.partial(archive.open, entry)
-        return
-    for member in archive:
-        if member.isfile():
-            yield member.name, member.size, functools.partial(archive.extractfile, member)
-        elif not member.isdir():
-            raise MdnbError(f"{member.name!r} is a link or a device")
+def _unzip(path: Path, folder: Path) -> None:
+    with zipfile.ZipFile(path) as archive:
+        files = [file for file in archive.infolist() if not file.filename.endswith(("/", "\\"))]
+        for file in files:
+            if file.external_attr >> 28 == 0xA:
+                raise MdnbError(f"{file.filename!r} is a link")
+            if not file.flag_bits & 0x800:  # many zips hold UTF-8 names without this flag
+                with contextlib.suppress(UnicodeError):
+                    file.filename = file.filename.encode("cp437").decode("utf-8")
+            file.filename = inside_path(file.filename)
+        _check([(file.filename, file.file_size) for file in files], MAX_ZIP_BYTES, folder)
+        archive.extractall(folder, tqdm(files, f"Unpacking {path.name}", unit="file", delay=2))
+
+
+def _untar(path: Path, folder: Path) -> None:
+    with tarfile.open(path) as archive:
+        files = [member for member in archive if not member.isdir()]
+        for file in files:
+            if not file.isfile():
+                raise MdnbError(f"{file.name!r} is a link or a device")
+            file.name = inside_path(file.name)
+        _check([(file.name, file.size) for file in files], MAX_TAR_BYTES, folder)
+        for file in tqdm(files, f"Unpacking {path.name}", unit="file", delay=2):
+            (folder / file.name).parent.mkdir(parents=True, exist_ok=True)
+            archive.makefile(file, str(folder / file.name))  # its bytes, without owner or mode
 
 
 def _extract(path: Path, folder: Path) -> None:
-    is_zip = zipfile.is_zipfile(path) and not tarfile.is_tarfile(path)
-    limit, total = MAX_ZIP_BYTES if is_zip else MAX_TAR_BYTES, 0
-    with zipfile.ZipFile(path) if is_zip else tarfile.open(path) as archive:
-        readers: dict[str, Callable[[], IO[bytes]]] = {}
-        for name, size, reader in _members(archive):
-            total += size
-            if total > limit or len(readers) >= MAX_MEMBERS:
-                raise MdnbError(
-                    f"it passes the limit of {limit >> 30} GiB or {MAX_MEMBERS:,} files"
-                )
-            if readers.setdefault(inside_path(name), reader) is not reader:
-                raise MdnbError(f"it holds {name!r} twice")
-        if total > shutil.disk_usage(folder.parent).free:
-            raise MdnbError(f"it needs {total / 1e9:.1f} GB in {folder.parent}; set MDNB_HOME")
-        folder.mkdir()
-        for name, reader in tqdm(readers.items(), f"Unpacking {path.name}", unit="file", delay=2):
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            with reader() as source, (folder / name).open("wb") as target:
-                shutil.copyfileobj(source, target)
-
-
-def filled_once(folder: Path, fill: Callable[[Path], None]) -> Path:
-    """`fill` makes a draft of the folder, which then appears whole or not at all."""
-    draft = folder.with_name(f".{folder.name}.part")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with locked(Path(f"{draft}.lock"), f"unpacking {folder.name}"):
-        try:
-            if not folder.exists():
-                shutil.rmtree(draft, ignore_errors=True)
-                fill(draft)
-                draft.rename(folder)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
-    return folder
-
-
-def unpacked(path: Path) -> Path:
-    """The folder with the archive's content."""
-    fingerprints = Fingerprints(path)
-    folder = home() / "datasets" / f"{slug(path.stem)}-{fingerprints.digest(path)}"
-    fingerprints.save()
     try:
-        return filled_once(folder, functools.partial(_extract, path))
+        (_untar if tarfile.is_tarfile(path) else _unzip)(path, folder)
     except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        reason = str(error).splitlines()[0].rstrip(":")
-        raise MdnbError(f"{path} is not a whole zip or tar archive ({reason}).") from error
+        raise MdnbError(f"it is not a whole zip or tar archive ({error})") from error
+
+
+def unpacked(path: Path, name: str = "", unpack: Callable[[Path, Path], None] = _extract) -> Path:
+    """The folder that `unpack(path, folder)` fills, once. It appears whole or not at all."""
+    fingerprints = Fingerprints(path)
+    folder = home() / "datasets" / f"{name or slug(path.stem)}-{fingerprints.checksum(path)}"
+    fingerprints.save()
+    if folder.exists():  # MDNB_HOME may be read-only
+        return folder
+    try:
+        with (
+            scratch_folder(folder.parent) as scratch,
+            locked(folder.with_name(f".{folder.name}.lock"), f"unpacking {folder.name}"),
+        ):
+            if not folder.exists():
+                (scratch / "draft").mkdir()
+                unpack(path, scratch / "draft")
+                (scratch / "draft").rename(folder)
     except (MdnbError, OSError) as error:
-        raise MdnbError(f"Cannot unpack {path}: {error}.") from error
+        raise MdnbError(f"Cannot unpack {path}: {str(error).rstrip('.')}.") from error
+    return folder

@@ -1,13 +1,15 @@
-"""Writing and fingerprinting files."""
+"""Finding, naming and safely writing files."""
 
 import contextlib
+import functools
 import hashlib
 import json
 import os
 import posixpath
 import re
+import shutil
 import sys
-import tempfile
+import time
 import unicodedata
 import uuid
 from collections.abc import Iterator
@@ -19,6 +21,8 @@ from filelock import FileLock, Timeout
 from mdnb.core.errors import MdnbError, some
 
 _SORTED_JSON = json.JSONEncoder(sort_keys=True)  # made once: a large run takes many digests
+_ANY_UUID = "[0-9a-f]" * 32  # as a glob
+_STALE_SECONDS = 600
 
 
 def home() -> Path:
@@ -41,11 +45,21 @@ def _cannot_write(path: Path, error: OSError) -> MdnbError:
     )
 
 
+@functools.cache  # once a folder, which may hold many thousands of files
+def _remove_stale_drafts(folder: Path) -> None:
+    """A file's draft is written in one go, so one that has lain untouched is a killed run's."""
+    for draft in folder.glob(f".{_ANY_UUID}.part"):
+        with contextlib.suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _STALE_SECONDS:
+                draft.unlink()
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     """A reader sees the old file or the new one, whatever happens to the writer."""
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        _remove_stale_drafts(path.parent)
         draft.write_bytes(content)
         draft.replace(path)
     except OSError as error:
@@ -56,6 +70,32 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 @contextlib.contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """A hidden folder in `parent`, removed afterwards or, if this run is killed, by the next.
+
+    A run holds the lock beside its folder for as long as that exists. The system frees the lock of
+    a killed process, which is how its folder is told from a live one.
+    """
+
+    def remove(folder: Path) -> None:
+        shutil.rmtree(folder, ignore_errors=True)
+        with contextlib.suppress(OSError):
+            folder.with_suffix(".lock").unlink()
+
+    parent.mkdir(parents=True, exist_ok=True)
+    for other in parent.glob(f".mdnb-{_ANY_UUID}.part"):
+        with contextlib.suppress(OSError), FileLock(other.with_suffix(".lock"), timeout=0):
+            remove(other)
+    folder = parent / f".mdnb-{uuid.uuid4().hex}.part"
+    with FileLock(folder.with_suffix(".lock")):
+        try:
+            folder.mkdir(0o700)
+            yield folder
+        finally:
+            remove(folder)
+
+
+@contextlib.contextmanager
 def drafted(folder: Path, beside: Path | None = None, last: str = "") -> Iterator[Path]:
     """A hidden folder to write in. Its files move into `folder` once all are written, or never.
 
@@ -63,12 +103,11 @@ def drafted(folder: Path, beside: Path | None = None, last: str = "") -> Iterato
     named `last` moves after all the others.
     """
     try:
-        (beside or folder).mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(".part", ".", beside or folder) as name:
-            yield Path(name)
-            for file in sorted(Path(name).rglob("*"), key=lambda file: file.name == last):
+        with scratch_folder(beside or folder) as draft:
+            yield draft
+            for file in sorted(draft.rglob("*"), key=lambda file: file.name == last):
                 if file.is_file():
-                    target = folder / file.relative_to(name)
+                    target = folder / file.relative_to(draft)
                     target.parent.mkdir(parents=True, exist_ok=True)
                     file.replace(target)
     except OSError as error:

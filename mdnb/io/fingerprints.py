@@ -67,15 +67,6 @@ class Fingerprints:
         """The width and height of the upright picture."""
         return self.frame(path).size
 
-    def verify(self, path: Path, name: str, check: Callable[[], object]) -> None:
-        """Run `check`, which raises, unless the file has passed the check of this name before."""
-
-        def passes(_: Path) -> bool:
-            check()
-            return True
-
-        self.fact(path, f"passes {name}", passes)
-
     def save(self) -> None:
         if self._changed:
             content = json.dumps({"checksum": digest(self._known), "files": self._known})

@@ -11,7 +11,6 @@ from mdnb.core.arrays import Array
 
 Point = tuple[int, int]  # x and y, or a width and a height
 UPRIGHT = "-upright"  # after a photo's name, it says that a file is in the upright frame
-ORIENTATIONS = range(1, 9)
 _SWAPS, _MIRRORS_X, _MIRRORS_Y = (5, 6, 7, 8), (2, 3, 6, 7), (3, 4, 7, 8)
 
 
@@ -35,6 +34,11 @@ class Frame:
     def size(self) -> Point:
         """The upright width and height."""
         return self._swap(self.stored_size)
+
+    @property
+    def inverse(self) -> "Frame":
+        """What takes the upright picture back to the stored one."""
+        return Frame(self.size, {6: 8, 8: 6}.get(self.orientation, self.orientation))
 
     def _swap(self, point: Point) -> Point:
         return (point[1], point[0]) if self.orientation in _SWAPS else point

@@ -48,8 +48,7 @@ def _as_stored(image: Image.Image) -> Image.Image:
     """Pillow turns a TIFF upright as it loads it, and no other format."""
     if image.format != "TIFF" or (orientation := _orientation(image)) == 1:
         return image
-    inverse = {6: 8, 8: 6}.get(orientation, orientation)
-    stored = image.transpose(_TURNS[inverse])
+    stored = image.transpose(_TURNS[Frame(image.size, orientation).inverse.orientation])
     stored.getexif()[ExifTags.Base.Orientation] = orientation
     return stored
 

@@ -5,18 +5,19 @@ import tokenize
 import zipfile
 import zlib
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import cv2
 import numpy as np
-from numpy.lib import format as npy
+from numpy.lib.format import open_memmap
+from numpy.lib.npyio import NpzFile
 
 from mdnb.core.arrays import Array, check_pixels
 from mdnb.core.errors import MdnbError, require, some
 from mdnb.io import images
 
 _DAMAGE = (OSError, ValueError, EOFError, SyntaxError, RuntimeError, TypeError, LookupError)
-_DECODERS_ERRORS = (zipfile.BadZipFile, zlib.error, tokenize.TokenError, cv2.error)
+_DECODERS_ERRORS = (zipfile.BadZipFile, zlib.error, tokenize.TokenError, cv2.error, MemoryError)
 
 
 def _one_channel(values: Array, path: Path) -> Array:
@@ -32,30 +33,32 @@ def _one_channel(values: Array, path: Path) -> Array:
     return red
 
 
-def _read_array(file: IO[bytes], path: Path) -> Array:
-    header = (
-        npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-    )
-    shape, _, dtype = header(file)
-    check_pixels(math.prod(shape), path)
-    if dtype.kind not in "iuf":
-        raise MdnbError(f"{path} holds {dtype} values, not numbers. Pickled data is never loaded.")
-    file.seek(0)
-    return np.asarray(npy.read_array(file, allow_pickle=False))
+def _numbers(values: Array, path: Path) -> Array:
+    check_pixels(values.size, path)
+    if values.dtype.kind not in "biuf":
+        raise MdnbError(f"{path} holds {values.dtype} values, not numbers.")
+    return np.array(values)
 
 
 def _read_npy(path: Path) -> Array:
-    with path.open("rb") as file:
-        return _read_array(file, path)
+    return _numbers(open_memmap(path, "r"), path)  # mapped, so that its size is checked first
 
 
-def _read_npz(path: Path) -> Array:
-    with zipfile.ZipFile(path) as archive:
-        names = archive.namelist()
-        if len(names) != 1 and "depth.npy" not in names:
-            raise MdnbError(f"{path} holds {names}. Save one array, or name the map `depth`.")
-        with archive.open(names[0] if len(names) == 1 else "depth.npy") as file:
-            return _read_array(file, path)
+def _read_npz(path: Path) -> dict[str, Array]:
+    """Its `layers` with any `glass`; or else its `depth`, or its only array."""
+    with path.open("rb") as file, NpzFile(file, allow_pickle=False) as arrays:
+        assert arrays.zip
+        if "layers" in arrays:
+            members = {name: name for name in ("layers", "glass") if name in arrays}
+        elif "depth" in arrays or len(arrays) == 1:
+            members = {"depth": "depth" if "depth" in arrays else arrays.files[0]}
+        else:
+            raise MdnbError(
+                f"{path} holds {arrays.files}. Save one array, or name the map `depth`."
+            )
+        for member in members.values():  # a value has at most 8 bytes
+            check_pixels(arrays.zip.getinfo(f"{member}.npy").file_size // 8, path)
+        return {name: _numbers(arrays[member], path) for name, member in members.items()}
 
 
 def _through_opencv(path: Path) -> Array:
@@ -133,21 +136,29 @@ def _read_tiff(path: Path) -> Array:
 
 
 _READERS = {
-    ".npy": ("NumPy", _read_npy),
-    ".npz": ("NumPy", _read_npz),
-    ".pfm": ("PFM", _read_pfm),
-    ".exr": ("EXR", _read_exr),
-    ".tif": ("TIFF", _read_tiff),
-    ".tiff": ("TIFF", _read_tiff),
+    ".npy": _read_npy,
+    ".pfm": _read_pfm,
+    ".exr": _read_exr,
+    ".tif": _read_tiff,
+    ".tiff": _read_tiff,
 }
-SUFFIXES = tuple(dict.fromkeys([*_READERS, *images.SUFFIXES]))
+SUFFIXES = tuple(dict.fromkeys([".npz", *_READERS, *images.SUFFIXES]))
+
+
+def read_arrays(path: Path) -> dict[str, Array]:
+    """The file's `depth`, or else its `layers` and after them any `glass`."""
+    suffix = path.suffix.lower()
+    try:
+        if suffix == ".npz":
+            return _read_npz(path)
+        return {"depth": _READERS.get(suffix, _read_picture)(path)}
+    except (*_DAMAGE, *_DECODERS_ERRORS) as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise MdnbError(
+            f"{path} is not a readable {suffix[1:].upper()} file ({reason})."
+        ) from error
 
 
 def read_values(path: Path) -> Array:
     """The numbers as they were saved, with all their bits, in the frame of the stored pixels."""
-    kind, read = _READERS.get(path.suffix.lower(), ("image", _read_picture))
-    try:
-        return read(path)
-    except (*_DAMAGE, *_DECODERS_ERRORS) as error:
-        reason = str(error).strip().partition("\n")[0]
-        raise MdnbError(f"{path} is not a readable {kind} file ({reason}).") from error
+    return next(iter(read_arrays(path).values()))

@@ -29,39 +29,40 @@ def _is_grey(rgb: Array) -> bool:
     return bool(max(np.abs(red - green).max(), np.abs(blue - green).max()) <= _TINT)
 
 
+def _fills_an_area(pixels: Array) -> bool:
+    """A class does. The shades along a smoothed or compressed edge do not."""
+    return bool(cv2.erode(pixels.astype(np.uint8), np.ones((3, 3)), borderValue=0).any())
+
+
 def _from_grey(grey: Array, path: Path) -> Array:
-    counts = np.array(Image.fromarray(grey).histogram())  # NumPy would first copy it to 64 bits
-    levels = np.flatnonzero(counts).tolist()
+    """Each side of the cut may hold one class. Many levels are a soft mask, and no classes."""
+    levels = np.flatnonzero(Image.fromarray(grey).histogram()).tolist()  # np.unique would sort
     lit = [level for level in levels if level]
-    if lit == [1, 255] and counts[1] > grey.size / 100:  # 255 then often means "ignore"
-        raise _several_classes(path, f"values {some(levels)}")
-    if not lit or lit[-1] > 127:
-        return grey > 127
-    if lit == [1] or levels == [0, lit[0]]:
+    is_dim = bool(lit) and lit[-1] <= 127
+    if is_dim and (lit == [1] or levels == [0, lit[0]]):
         return grey > 0
     if 1 < len(lit) <= _FEW_LEVELS:
-        raise _several_classes(path, f"values {some(levels)}")
-    warn(f"Mask {path} has no value above 127, so it is read as having no glass.")
+        classes = {level for level in levels if _fills_an_area(grey == level)}
+        dark = {level for level in classes if level <= 127}
+        # 1 is never a ground: beside it, 255 often means "ignore".
+        if is_dim or 1 in classes or len(dark) > 1 or len(classes - dark) > 1:
+            raise _several_classes(path, f"values {some(levels)}")
+    if is_dim:
+        warn(f"Mask {path} has no value above 127, so it is read as having no glass.")
     return grey > 127
 
 
-def _from_colour(rgb: Array, path: Path, lossy: bool) -> Array:
-    """One colour on black. Blurred edges lie between the two; another class does not."""
+def _from_colour(rgb: Array, path: Path) -> Array:
+    """One colour on black: only along an edge may a pixel be neither."""
     strength = rgb.max(axis=2)
     if _is_grey(rgb):
         return _from_grey(strength, path)
-    strong = rgb[strength > strength.max() / 2].astype(np.uint32)
-    _, first, counts = np.unique(strong @ [65536, 256, 1], return_index=True, return_counts=True)
-    colour = strong[first[counts.argmax()]].astype(np.float32)
-    share = rgb @ colour / (colour @ colour)
-    stray = np.abs(rgb - share[..., None] * colour).max(axis=2)
-    other = (stray > min(_OTHER_COLOUR, colour.max() / 3)).astype(np.uint8)
-    if lossy:  # colours bleed along an edge
-        other = cv2.erode(other, np.ones((3, 3), np.uint8))
-    if other.any():
-        second = rgb[other > 0][0].tolist()
-        raise _several_classes(path, f"colours {colour.astype(int).tolist()} and {second}")
-    return np.asarray(share > 0.5)
+    colour = np.median(rgb[strength > strength.max() / 2], axis=0).astype(np.int16)
+    distance = np.abs(rgb - colour).max(axis=2)
+    neither = np.minimum(strength, distance) > min(_OTHER_COLOUR, colour.max() / 3)
+    if _fills_an_area(neither):
+        raise _several_classes(path, f"colours {colour.tolist()} and {rgb[neither][0].tolist()}")
+    return np.asarray(distance < strength)
 
 
 def _eight_bits(values: Array, path: Path) -> Array:
@@ -92,7 +93,7 @@ def _from_picture(image: Image.Image, path: Path) -> Array:
         if len(colours) == 1 or cut_out:
             return np.asarray(painted)
         rgb = rgb * painted[..., None]
-    return _from_colour(rgb, path, lossy=image.format in ("JPEG", "MPO", "WEBP"))
+    return _from_colour(rgb, path)
 
 
 def read_mask(path: Path) -> Array:

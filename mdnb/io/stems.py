@@ -8,10 +8,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
-from mdnb.core.errors import MdnbError, ModelError, some
+from mdnb.core.arrays import Array
+from mdnb.core.errors import MdnbError, ModelError, some, warn
+from mdnb.core.mapchecks import STRETCHED
 from mdnb.io import maps
 from mdnb.io.files import folded, visible_files
 from mdnb.io.fingerprints import Fingerprints
+from mdnb.io.frames import UPRIGHT, Frame
+from mdnb.io.masks import read_mask
 
 _NAME = "{name}"
 # What other tools call an image's file. The first group of names that finds any is used.
@@ -24,7 +28,7 @@ _RAW = ((".npy", ".npz"), (".pfm", ".exr"))
 
 
 class Named(Protocol):
-    """What is needed of a sample to find its files."""
+    """What is needed of a sample to find its files and turn them."""
 
     @property
     def name(self) -> str: ...
@@ -36,6 +40,9 @@ class Named(Protocol):
     def group(self) -> str: ...
     @property
     def size(self) -> tuple[int, int]: ...
+    @property
+    def frame(self) -> Frame: ...
+    def upright(self, values: Array, path: Path) -> Array: ...
 
 
 def _split(location: Path) -> tuple[str, re.Pattern[str] | None]:
@@ -106,6 +113,17 @@ class FilesByStem:
             found = self._files.get(stem.replace("rgb_", "pred_", 1), [])
         return _rawest(found)
 
+    def _fits_both_frames(self, sample: Named, file: Path) -> bool:
+        """Whether neither its name nor its shape says if it is upright."""
+        if not sample.frame.turned or sample.upright_name in folded(file.as_posix()):
+            return False
+        read = read_mask if self._what == "masks" else maps.read_values
+        shape = self.fingerprints.fact(file, "shape", lambda path: read(path).squeeze().shape[-2:])
+        resized = (
+            len(set(shape)) == 1 or tuple(shape) == STRETCHED != sample.frame.stored_size[::-1]
+        )
+        return resized or sample.frame.size == sample.frame.stored_size
+
     def files(self, samples: Sequence[Named]) -> list[Path]:
         """One file for each sample. A missing one is an error, never a smaller denominator."""
         found = [self.candidates(sample) for sample in samples]
@@ -126,4 +144,10 @@ class FilesByStem:
         if shared := next((file for file, uses in Counter(chosen).items() if uses > 1), None):
             names = [s.name for s, file in zip(samples, chosen, strict=True) if file == shared]
             raise ModelError(f"{shared} could be for any of {some(names)}. Give each its own.")
+        matched = zip(samples, chosen, strict=True)
+        if unsure := [file.name for s, file in matched if self._fits_both_frames(s, file)]:
+            warn(
+                f"EXIF turns the photos of {some(unsure)}. These {self._what} are taken to fit the "
+                f"stored pixels, and are turned too. If they are upright, call each NAME{UPRIGHT}."
+            )
         return chosen

@@ -1,22 +1,18 @@
 """Maps that were computed elsewhere, as a model."""
 
 import contextlib
-import zipfile
-import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from mdnb.core.arrays import MAX_PIXELS, Array
+from mdnb.core.arrays import Array
 from mdnb.core.depthmap import DepthMap, Kind, checked_map
 from mdnb.core.errors import MdnbError, ModelError, warn
 from mdnb.core.layered import read_output
 from mdnb.core.mapchecks import STRETCHED, looks_transposed
-from mdnb.datasets.sample import Sample
 from mdnb.io.files import slug
-from mdnb.io.maps import read_values
+from mdnb.io.maps import read_arrays, read_values
 from mdnb.io.stems import FilesByStem, Named
 
 _KITTI_CROP = (352, 1216)
@@ -65,33 +61,21 @@ class SavedMaps:
         return slug(prompt) in self._folders and any(map(self[prompt].candidates, samples))
 
 
-def _named_layers(path: Path) -> dict[str, Any] | None:
-    """The arrays `layers` and `glass` of an `.npz`, if it has the first."""
-    if path.suffix.lower() != ".npz" or not zipfile.is_zipfile(path):
-        return None
-    try:
-        with np.load(path, allow_pickle=False) as arrays:
-            if "layers" not in arrays:
-                return None
-            if sum(member.file_size for member in arrays.zip.infolist()) > 8 * MAX_PIXELS:
-                raise MdnbError(f"{path} unpacks to more than {MAX_PIXELS:,} values. Shrink it.")
-            return {name: arrays[name] for name in ("layers", "glass") if name in arrays}
-    except (OSError, ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
-        raise MdnbError(f"{path} is not a readable NumPy file ({error}).") from error
-
-
-def read_saved(path: Path, kind: Kind, sample: Sample) -> tuple[DepthMap, bool]:
+def read_saved(path: Path, kind: Kind, sample: Named) -> tuple[DepthMap, bool]:
     """The map or layers of `sample`, upright, and whether the file has only 8 bits."""
 
     def upright(values: Array) -> Array:
         plane = values.squeeze()
         return sample.upright(plane, path) if plane.ndim == 2 else values
 
-    named = _named_layers(path)
-    values = named["layers"] if named else read_values(path)
-    if named and "glass" in named:
-        named["glass"] = upright(named["glass"])
-    output = read_output(named or values, lambda layer: _placed(upright(layer), kind, sample.size))
+    arrays = read_arrays(path)
+    if "glass" in arrays:
+        arrays["glass"] = upright(arrays["glass"])
+    values = next(iter(arrays.values()))
+    output = read_output(
+        arrays if "layers" in arrays else values,
+        lambda layer: _placed(upright(layer), kind, sample.size),
+    )
     return output, values.itemsize == 1
 
 

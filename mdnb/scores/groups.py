@@ -2,9 +2,9 @@
 
 import csv
 from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path, PurePosixPath
-
-import pandas as pd
 
 from mdnb.core.errors import MdnbError, some, unknown, warn
 from mdnb.datasets.sample import Dataset, Sample
@@ -21,24 +21,45 @@ def _area(sample: Sample) -> str:
     return _AREAS[min(4, 1 + int(4 * share)) if share else 0]
 
 
-def _read_column(path: Path, column: str) -> list[tuple[str, str]]:
-    """Each row's image, and its text in `column`."""
+def _plain(text: str) -> str:
+    """Without the differences of case, spacing and stored accents that a reader does not see."""
+    return " ".join(folded(text).casefold().split())
+
+
+def _table(path: Path) -> list[list[str]]:
+    """Its rows from the header on. That is the first with a cell `image`, below any title."""
     try:
-        table = pd.read_csv(
-            path, sep=None, engine="python", dtype=str, na_filter=False, encoding="utf-8-sig"
-        )
+        lines = path.read_text("utf-8-sig").splitlines(keepends=True)
+        for start, line in enumerate(lines):
+            for delimiter in ",;\t|":
+                read = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
+                header = [_plain(cell) for cell in next(read([line]))]
+                if "image" in header and len(header) > 1:
+                    return [header, *read(lines[start + 1 :], strict=True)]
     except (OSError, ValueError, csv.Error) as error:
         raise MdnbError(f"Cannot read {path} as a UTF-8 CSV file: {error}") from error
-    table = table.fillna("").rename(columns=lambda name: name.strip().casefold())
-    for needed in ("image", column):
-        if needed.casefold() not in table:
-            raise unknown(f"column of {path.name}", needed, table.columns)
-    return list(zip(table["image"].str.strip(), table[column.casefold()].str.strip(), strict=True))
+    raise MdnbError(f"{path} has no header row with a column `image` and a column of groups.")
+
+
+def _read_column(path: Path, column: str) -> Iterator[tuple[str, str]]:
+    """Each row's image, and its text in `column`."""
+    header, *rows = _table(path)
+    if _plain(column) not in header:
+        raise unknown(f"column of {path.name}", column, header)
+    if header.count(_plain(column)) > 1 or header.count("image") > 1:
+        raise MdnbError(f"{path.name} has the column image or {column} twice. Rename one.")
+    for row in rows:
+        if any(map(str.strip, row[len(header) :])):
+            raise MdnbError(f"{path.name} has more cells than columns in {row}. Quote its text.")
+        cells = dict(zip(header, row, strict=False))
+        yield cells.get("image", "").strip(), cells.get(_plain(column), "").strip()
 
 
 def _from_file(dataset: Dataset, path: Path, column: str) -> dict[str, str]:
     names, found = {sample.name for sample in dataset.samples}, dict[str, str]()
-    for image, group in _read_column(path, column):
+    first_spelling: dict[str, str] = {}
+    for image, text in _read_column(path, column):
+        group = first_spelling.setdefault(_plain(text), folded(text))
         file = PurePosixPath(folded(image).replace("\\", "/"))
         # Where stems repeat, an image is named by its path.
         spellings = str(file), "__".join((*file.parts[:-1], file.stem)), file.stem
@@ -56,10 +77,8 @@ def groups_of(dataset: Dataset, by: str) -> dict[str, list[str]]:
     elif by == "area":
         labels, source = {s.name: _area(s) for s in dataset.samples}, "a glass mask"
     elif file:
-        labels, source = (
-            _from_file(dataset, Path(file).expanduser(), column),
-            f"a {column} in {file}",
-        )
+        labels = _from_file(dataset, Path(file).expanduser(), column)
+        source = f"a {column} in {file}"
     else:
         raise unknown("way to split", by, ["kind", "area"], ", or FILE.csv:COLUMN")
     if ALL in labels.values():

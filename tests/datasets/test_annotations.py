@@ -1,5 +1,6 @@
 import json
 import unicodedata
+import warnings
 
 import numpy as np
 import pytest
@@ -19,7 +20,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mdnb
-from mdnb import MdnbError
+from mdnb import MdnbError, MdnbWarning
 from mdnb.datasets import annotations, load_dataset
 
 
@@ -82,6 +83,8 @@ FAULTS = {
     "outside the 64x48 image(?!;)": pair(1, (-0.5, 3)),
     "two numbers": pair(1, (1, 2, 3)),
     "two numbers, not .nan": pair(1, (float("nan"), 2)),
+    "two numbers, not .True": pair(1, (True, 2)),
+    "not fractions": pair(1, (0.8, 0.3), (0.2, 0.6)),
     "must be an object": [1, 2],
 }
 
@@ -120,6 +123,28 @@ def test_only_same_pairs_give_no_reverse_rows(evaluate, dataset, tmp_path):
     assert set(table["subset"]) == {"overall", "same"}
     assert set(table["n"]) == {6}
     assert load_dataset(dataset).unsure == 12
+
+
+def test_a_coco_file_is_named_as_one(cli, dataset):
+    annotate(dataset, {"info": {}, "images": [{"id": 0}], "annotations": [], "categories": []})
+    with pytest.raises(MdnbError, match="is a COCO file") as failure:
+        cli("data", "check", dataset)
+    assert "missing" not in str(failure.value)
+
+
+@pytest.mark.parametrize(
+    ("size", "point", "unit"),
+    [((640, 480), (80.4, 30.2), "percentages"), ((2400, 1200), (804, 302), "thousandths")],
+)
+def test_points_on_another_scale_are_questioned(cli, brightness, dataset, size, point, unit):
+    save(dataset / "images/0.png", np.zeros(size[::-1], np.uint8))
+    annotate(dataset, {"images/0.png": [pair(1, point)]})
+    for command in (("data", "check"), ("eval", "--model", brightness.spec, "--dataset")):
+        with pytest.warns(MdnbWarning, match=f"if they are {unit}"):
+            cli(*command, dataset)
+    annotate(dataset, {"images/0.png": [pair(1, point), pair(1, (size[0] / 2, 9))]})
+    with warnings.catch_warnings(action="error"):
+        load_dataset(dataset)
 
 
 def test_an_oversized_file_is_refused(dataset):

@@ -140,7 +140,7 @@ def test_another_scale_is_refused_until_it_is_stated(suffix, dtype, tmp_path):
     metres = np.tile(np.arange(1, 65) / 8, (48, 1))
     save(tmp_path / "d/rgb/0.png", texture())
     save(tmp_path / f"d/depth/0{suffix}", (metres * 8000).astype(dtype))
-    with pytest.raises(MdnbError, match=r"Most depth is out of range.*nyu:PATH#8000"):
+    with pytest.raises(MdnbError, match=r"Most depth is out of range.*nyu:PATH#5000"):
         load_dataset("nyu:d")
     right = load_dataset("nyu:d#8000")
     np.testing.assert_array_equal(right.samples[0].depth.read((64, 48)), metres)
@@ -149,6 +149,14 @@ def test_another_scale_is_refused_until_it_is_stated(suffix, dtype, tmp_path):
     for spec in ("nyu:d#0", "eth3d:d#1000"):
         with pytest.raises(MdnbError, match="take a scale"):
             load_dataset(spec)
+
+
+def test_depth_that_is_partly_out_of_range_is_counted_with_the_fix(tmp_path):
+    save(tmp_path / "d/rgb/0.png", texture())
+    save(tmp_path / "d/depth/0.png", np.where(RAMP < 16, 15_000, 5000).astype(np.uint16))
+    (note,) = load_dataset("nyu:d").notes
+    assert re.search(r"25% of the measured pixels.*nyu:PATH#5000", note)
+    assert not load_dataset("nyu:d#5000").notes
 
 
 def test_a_folder_keeps_its_own_hash_sign(tmp_path):

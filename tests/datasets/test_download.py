@@ -159,10 +159,8 @@ def test_a_web_page_from_the_hub_is_not_kept(hub, kind, monkeypatch):
     assert load_dataset(kind).samples
 
 
-def test_a_web_page_from_a_plain_address_is_not_kept(archive, home):
+def test_a_web_page_from_a_plain_address_is_not_kept(archive):
     bodies = [PAGE, archive]
-    (home / "downloads").mkdir(parents=True)
-    (home / "downloads/small.zip").write_bytes(PAGE)  # as release 1.0 left it
     with serving(lambda request: request.reply(200, bodies.pop(0))) as address:
         download = Download(f"{address}/small.zip")
         with pytest.raises(MdnbError, match="a web page came in its place"):

@@ -29,6 +29,14 @@ def test_masks_alone_are_scored_beside_calling_everything_glass(evaluate, bright
     assert set(table["metric"]) == {"mask_iou", "detail"}
 
 
+@pytest.mark.parametrize("ending", ["_mask", "-mask"])
+def test_a_mask_may_say_so_in_its_name(cli, photos, ending):
+    for file in list(photos[1].iterdir()):
+        file.rename(file.with_stem(file.stem + ending))
+    assert cli("data", "check", "photos") == "photos: 3 images, with glass masks; problems: 0\n"
+    assert not cli.stderr
+
+
 def test_strays_are_left_out_counted_and_named(cli, photos):
     images, masks = photos
     save(images / "7.png", QUARTER)

@@ -4,12 +4,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import annotate, pair, save, value
+from helpers import annotate, pair, save, texture, value
 from PIL import Image, ImageOps
 
 import mdnb
-from mdnb import MdnbError
+from mdnb import MdnbError, MdnbWarning
 from mdnb.datasets import load_dataset
+from mdnb.datasets.stamps import stamp
+from mdnb.io.fingerprints import Fingerprints
 from mdnb.io.images import read_image
 
 ROWS, COLUMNS = np.mgrid[:48, :64]
@@ -111,3 +113,84 @@ def test_a_model_and_its_exported_pictures_are_upright(cli, brightness, orientat
     assert np.abs(shown - np.asarray(expected, int)).max() <= 2
     save(Path(f"maps/rgb/{file.stem}.npy"), shown.astype(float))
     assert value(mdnb.evaluate("maps:maps#nearer", "d", prompts="rgb"), "sra1") == 100
+
+
+@pytest.mark.parametrize(
+    ("orientation", "size", "warns"),
+    [(3, (64, 48), True), (6, (640, 480), True), (6, (50, 50), True), (6, (32, 24), False)],
+)
+def test_a_map_of_the_stored_pixels_keeps_its_meaning(orientation, size, warns, recwarn):
+    write_labelled(orientation)
+    save(Path("maps/rgb/a.npy"), np.asarray(Image.fromarray(STORED).resize(size), float))
+    for _ in ("computed", "read back"):
+        recwarn.clear()
+        assert value(mdnb.evaluate("maps:maps#nearer", "d", prompts="rgb"), "sra1") == 100
+        assert any("NAME-upright" in str(each.message) for each in recwarn) == warns
+
+
+def test_renaming_a_map_as_upright_scores_it_afresh():
+    write_labelled(3)
+    file = save(Path("maps/rgb/a.npy"), upright(STORED, 3).astype(float))
+    with pytest.warns(MdnbWarning, match="NAME-upright"):
+        assert value(mdnb.evaluate("maps:maps#nearer", "d", prompts="rgb"), "sra1") == 0
+    file.rename(file.with_stem("a-upright"))
+    assert value(mdnb.evaluate("maps:maps#nearer", "d", prompts="rgb"), "sra1") == 100
+
+
+def test_a_twin_that_lost_its_orientation_is_named():
+    write_labelled(6)
+    save(Path("d/twins/a-twin.jpg"), STORED)
+    with pytest.raises(MdnbError, match="but not its twin"):
+        load_dataset("d")
+
+
+def write_stamped(orientation, **changes):
+    (fields,) = stamp(write_photo(orientation), Fingerprints(Path())).values()
+    write_labelled(orientation, labelled_on=fields | changes)
+
+
+@pytest.mark.parametrize("labelled_as", [1, 3, 6])
+@pytest.mark.parametrize("how", ["pixels", "tag"])
+@every_orientation
+def test_points_follow_a_photo_that_is_turned_after_labelling(labelled_as, how, orientation):
+    write_stamped(labelled_as)
+    if how == "pixels":
+        write_photo(1, values=upright(STORED, orientation))
+    else:
+        write_photo(orientation)
+    assert greys_at_the_pair(load_dataset("d").samples[0]) == [185, 55]
+
+
+def test_points_follow_a_jpeg_copy_and_its_mask_is_questioned():
+    write_stamped(3)
+    Path("d/images/a.png").unlink()
+    save(Path("d/images/a.jpg"), upright(STORED, 3) + 10)
+    save(Path("d/masks/a.png"), GLASS)
+    dataset = load_dataset("d")
+    assert dataset.samples[0].points.tolist() == [[[3, 42], [58, 7]]]
+    assert "only if you turned those too" in dataset.notes[0]
+
+
+@pytest.mark.parametrize("other", [STORED[:, :62], STORED.repeat(2, 0).repeat(2, 1), texture()])
+def test_another_picture_under_a_labelled_name_is_refused(other):
+    write_stamped(6)
+    write_photo(6, values=other)
+    with pytest.raises(MdnbError, match="pair 1: the photo was cropped, resized or replaced"):
+        load_dataset("d")
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [({"version": 2}, "newer mdnb"), ({"thumbnail": "00"}, "damaged"), ({"size": 3}, "damaged")],
+)
+def test_a_stamp_that_cannot_be_read_is_named(changes, message):
+    write_stamped(1, **changes)
+    with pytest.raises(MdnbError, match=message):
+        load_dataset("d")
+
+
+def test_without_a_stamp_a_point_outside_suggests_the_turn():
+    write_labelled(6)
+    write_photo(1, values=upright(STORED, 6))
+    with pytest.raises(MdnbError, match="turned after it was labelled"):
+        load_dataset("d")

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from helpers import texture
@@ -32,6 +33,7 @@ FORMS = {
     "zero and one.png": painted(0, 1),
     "zero and one in colour.png": painted(BLACK, (1, 1, 1)),
     "red turned grey.png": painted(0, 76),
+    "smoothed edge.png": painted(0, 64, 255, labels=GLASS + cv2.dilate(GLASS, np.ones((3, 3)))),
     "one bit.png": Image.fromarray(GLASS > 0),
     "one bit.tif": Image.fromarray(GLASS > 0),
     **{f"16 bits {n}.png": Image.fromarray(GLASS * np.uint16(n)) for n in (1, 255, 256, 65535)},
@@ -68,6 +70,12 @@ AMBIGUOUS = {
     "numbers.png": Image.fromarray(CLASSES),
     "16 bits.png": Image.fromarray(CLASSES.astype(np.uint16)),
     "with ignore.png": painted(0, 1, 255, labels=CLASSES),
+    "a class and ignore.png": painted(0, 15, 255, labels=CLASSES),
+    "a bright class and ignore.png": painted(0, 150, 255, labels=CLASSES),
+    "one and ignore.png": painted(1, 255),
+    "two bright greys.png": painted(160, 255),
+    "red on brown.png": painted((120, 70, 30), (250, 50, 83)),
+    "red on dark red.png": painted(RED, (255, 0, 0)),
     "palette.png": palette(BLACK, RED, GREEN, labels=CLASSES),
     "on clear.png": palette(BLACK, RED, GREEN, labels=CLASSES, transparency=0),
     "red and white.png": painted(BLACK, (255, 0, 0), WHITE, labels=CLASSES),
