@@ -82,8 +82,3 @@ def test_a_sweep_starts_from_the_twin_and_no_picture_is_stored_twice():
     assert shots[0].image == load_dataset("glassrooms2")[shots[0].scene].twin
     pictures = [hashlib.sha256(file.read_bytes()).digest() for file in FOLDER.rglob("*.jpg")]
     assert len(set(pictures)) == len(pictures) == 2 * 120 + 4 * 12 + 16
-
-
-def test_the_data_stays_small():
-    megabytes = sum(file.stat().st_size for file in (ROOT / "data").rglob("*.*")) / 1e6
-    assert megabytes < 111

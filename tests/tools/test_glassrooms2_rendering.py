@@ -18,10 +18,15 @@ from mdnb_tools.render.glassrooms2 import assets, kit, props, tracer
 from mdnb_tools.render.glassrooms2.camera import Camera
 from mdnb_tools.render.glassrooms2.glass import Glass
 from mdnb_tools.render.glassrooms2.optics import Exposure, refracted
-from mdnb_tools.render.glassrooms2.sets import orders
-from mdnb_tools.render.glassrooms2.shots import find_view
+from mdnb_tools.render.glassrooms2.sets import jobs
+from mdnb_tools.render.glassrooms2.shots import find_framing
 from mdnb_tools.render.materials import Material
 
+MODELS = (
+    *(*props.GOODS, *props.CHAIRS, *props.SEATS, *props.PLANTS),
+    *("lbDesk", "armchair", "led_tv", "desklamp", "whiteBoard", "cupboard", "dustbin"),
+    *("bench", "umbrella", "pedestrianRailing1", "fireExtinguisher", "crate", "lamp2"),
+)
 PYRAMID = """mtllib look.mtl
 usemtl look
 v -15 0 -15
@@ -40,7 +45,7 @@ def stand_ins(tmp_path_factory):
     Image.fromarray(texture()).save(picture, "JPEG")
     (root / assets.FURNITURE).parent.mkdir(parents=True)
     with zipfile.ZipFile(root / assets.FURNITURE, "w") as archive:
-        for name in props.MODELS:
+        for name in MODELS:
             archive.writestr(f"blendswap-cc-0/{name}/{name}.obj", PYRAMID)
             archive.writestr(f"blendswap-cc-0/{name}/look.mtl", "newmtl look\nKd 0.6 0.3 0.2\n")
         for name in (*kit.WOODS, *kit.STONES, *kit.FABRICS):
@@ -54,17 +59,17 @@ def stand_ins(tmp_path_factory):
 
 @pytest.mark.parametrize("kind", ["curved", "three-panes", "glassware"])
 def test_every_layer_agrees_with_plain_ray_geometry(stand_ins, kind):
-    (order,) = (each for each in orders("train", 10, 3, 160, stand_ins) if each.kind == kind)
-    view = find_view(order)
-    solids = join([mesh for meshes in view.scene.solids.meshes.values() for mesh in meshes])
-    layers, rng = view.truth.ordered(), np.random.default_rng(0)
+    (job,) = (each for each in jobs("train", 10, 3, 160, stand_ins) if each.kind == kind)
+    framing = find_framing(job)
+    solids = join([mesh for meshes in framing.scene.solids.meshes.values() for mesh in meshes])
+    layers, rng = framing.truth.ordered(), np.random.default_rng(0)
     counts, seen = (layers > 0).sum(axis=0), set()
-    directions = pixel_directions(vars(view.camera))
+    directions = pixel_directions(vars(framing.camera))
     for count in np.unique(counts[counts > 0]):
         for y, x in rng.choice(np.argwhere(counts == count), 4):
-            ray = np.array(view.camera.position), directions[y, x]
+            ray = np.array(framing.camera.position), directions[y, x]
             opaque = distances_to_triangles(*ray, solids).min(initial=np.inf)
-            glass = distances_to_triangles(*ray, join(view.scene.sheets), kind == "glassware")
+            glass = distances_to_triangles(*ray, join(framing.scene.sheets), kind == "glassware")
             expected = [*np.sort(glass[glass < opaque]), *[opaque][: int(opaque < np.inf)]]
             assert layers[:count, y, x] == pytest.approx(expected, abs=1e-3)
             seen.add(len(expected))
@@ -106,9 +111,9 @@ def test_a_slab_shifts_a_ray_as_snell_says():
 
 
 def test_the_splits_share_no_seed_and_a_larger_set_keeps_its_scenes(stand_ins):
-    test, train = (orders(split, 120, 0, 640, stand_ins) for split in ("test", "train"))
-    assert len({order.seed for order in test + train}) == len(test + train) == 2 * 136
-    assert set(orders("train", 30, 0, 640, stand_ins)) < set(train)
+    test, train = (jobs(split, 120, 0, 640, stand_ins) for split in ("test", "train"))
+    assert len({job.seed for job in test + train}) == len(test + train) == 2 * 136
+    assert set(jobs("train", 30, 0, 640, stand_ins)) < set(train)
 
 
 def test_a_training_split_resumes_on_dask_and_is_a_dataset(cli, stand_ins, tmp_path):

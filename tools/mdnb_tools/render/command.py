@@ -28,8 +28,8 @@ def render(
         from mdnb_tools.render import sets
 
         twins = part == "rooms" and not no_twins
-        settings = sets.Settings(seed, (width, width * 3 // 4), samples or USUAL_SAMPLES, twins)
-        sets.render(out, part, scenes or GLASSROOMS[part], settings)
+        recipe = sets.Recipe(seed, (width, width * 3 // 4), samples or USUAL_SAMPLES, twins)
+        sets.render(out, part, scenes or GLASSROOMS[part], recipe)
     else:
         if samples or no_twins:
             raise MdnbError(

@@ -11,6 +11,7 @@ from mdnb.core.arrays import Array
 from mdnb_tools.render.materials import Material
 
 Span = tuple[float, float]
+_BOX_FACES = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,18 @@ def quad(corners: Array | Sequence[Sequence[float]]) -> Mesh:
     normal /= np.linalg.norm(normal)
     axes = [[2, 1], [0, 2], [0, 1]][int(np.abs(normal).argmax())]
     return Mesh(points, np.tile(normal, (4, 1)), points[:, axes], np.array([[0, 1, 2], [0, 2, 3]]))
+
+
+def facing_camera(x: Span, y: Span, z: float) -> Mesh:
+    """An upright rectangle whose front is towards -z."""
+    return quad([(x[1], y[0], z), (x[0], y[0], z), (x[0], y[1], z), (x[1], y[1], z)])
+
+
+def grid_faces(rows: int, columns: int) -> Array:
+    """Two triangles for each cell of a grid of points that are listed row by row."""
+    first = np.arange((rows - 1) * columns).reshape(-1, columns)[:, :-1].reshape(-1, 1)
+    triangles = np.array([[0, columns, 1], [1, columns, columns + 1]])
+    return np.concatenate([first + corners for corners in triangles])
 
 
 def join(meshes: Sequence[Mesh]) -> Mesh:
@@ -65,8 +78,8 @@ class Builder:
         if min(high - low for low, high in (x, y, z)) <= 0:
             return
         corners = np.array([(a, b, c) for a in x for b in y for c in z])
-        for face in ("0132", "4675", "0451", "2376", "0264", "1573"):
-            self.add(material, quad(corners[[int(corner) for corner in face]]))
+        for face in _BOX_FACES:
+            self.add(material, quad(corners[face]))
 
     def lathe(self, material: Material, profile: Array | Sequence[Span], sides: int = 16) -> None:
         """A solid of revolution through (radius, height) points, from the bottom up."""
@@ -81,11 +94,7 @@ class Builder:
         normals = sweep(np.gradient(height, axis=0), -np.gradient(radius, axis=0))
         normals /= np.linalg.norm(normals, axis=1, keepdims=True)
         uv = np.stack([turn * radius.max() + 0 * height, height + 0 * turn], -1).reshape(-1, 2)
-        first = np.arange(ring * (len(radius) - 1)).reshape(-1, ring)[:, :-1].reshape(-1, 1)
-        faces = np.concatenate(
-            [first + corners for corners in np.array([[0, ring, 1], [1, ring, ring + 1]])]
-        )
-        self.add(material, Mesh(sweep(radius, height), normals, uv, faces))
+        self.add(material, Mesh(sweep(radius, height), normals, uv, grid_faces(len(radius), ring)))
 
     def post(self, material: Material, radius: float, y: Span) -> None:
         low, high = y

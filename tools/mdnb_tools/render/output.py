@@ -5,9 +5,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from mdnb.core.arrays import Array
 from mdnb.core.errors import MdnbError
 from mdnb.io.files import write_atomically
+from mdnb.io.images import encode
 
+Files = dict[str, bytes]  # by their paths in the folder
 Pairs = list[dict[str, Any]]
 
 
@@ -21,6 +26,26 @@ def claim(out: Path, recipe: dict[str, Any]) -> bool:
     if out.exists() and any(out.iterdir()):
         raise MdnbError(f"{out} holds other files. Choose an empty folder for --out.")
     return True
+
+
+def png(values: Array) -> bytes:
+    """A mask, or metres as whole millimetres."""
+    if values.dtype == bool:
+        return encode(255 * values.astype(np.uint8), "PNG", optimize=True)
+    return encode(np.rint(1000 * values).astype(np.uint16), "PNG", optimize=True)
+
+
+def layer_files(name: str, first: Array, opaque: Array) -> Files:
+    """Both layers, and the mask of where they differ as they are stored."""
+    mask = np.rint(1000 * first) != np.rint(1000 * opaque)
+    folders = {"masks": mask, "layer1": first, "layer2": opaque}
+    return {f"{folder}/{name}.png": png(values) for folder, values in folders.items()}
+
+
+def write_files(out: Path, files: Files) -> None:
+    """In their order, so that the last can mark a scene as finished."""
+    for path, content in files.items():
+        write_atomically(out / path, content)
 
 
 def write_annotations(out: Path, pairs: Mapping[str, Pairs]) -> None:

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from mdnb.core.arrays import Array
 from mdnb_tools.render import furniture, materials
-from mdnb_tools.render.geometry import Builder, Mesh, Span, quad
+from mdnb_tools.render.geometry import Builder, Mesh, Span, facing_camera, quad
 
 KINDS = ("partition", "shopfront", "door", "window", "case", "railing")
 
@@ -81,7 +81,7 @@ def _cues(rng: Generator) -> Cues:
 
 def _glaze(room: Room, opening: _Opening, rng: Generator, z: float = 0.0) -> None:
     half, (low, high), bar = opening.half_width, opening.y, room.cues.frame / 2
-    room.panes.append(quad([(half, low, z), (-half, low, z), (-half, high, z), (half, high, z)]))
+    room.panes.append(facing_camera((-half, half), opening.y, z))
     paint = [furniture.DARK, furniture.WHITE, materials.wood(rng)][rng.integers(3)]
     for x in np.linspace(-half, half, opening.bays + 1):
         room.solids.box(paint, (x - bar, x + bar), (low, high), (z - 0.03, z + 0.03))

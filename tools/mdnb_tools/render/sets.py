@@ -11,11 +11,17 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from mdnb.core.arrays import Array
 from mdnb.core.errors import MdnbError
 from mdnb.io.files import write_atomically
 from mdnb.io.images import encode
-from mdnb_tools.render.output import Pairs, claim, write_annotations
+from mdnb_tools.render.output import (
+    Files,
+    Pairs,
+    claim,
+    layer_files,
+    write_annotations,
+    write_files,
+)
 from mdnb_tools.render.pairs import draw_pairs
 from mdnb_tools.render.rooms import KINDS, Cues, Room, build_room
 from mdnb_tools.render.tracing import Tracer
@@ -30,7 +36,7 @@ _STREAMS = {"rooms": 0, "cues": 1, "walk": 2}
 
 
 @dataclass(frozen=True)
-class Settings:
+class Recipe:
     seed: int
     size: tuple[int, int]
     samples: int
@@ -45,22 +51,22 @@ class Shot:
 
 
 def _usable_room(
-    part: str, index: int, settings: Settings, cues: Cues | None = None
+    part: str, index: int, recipe: Recipe, cues: Cues | None = None
 ) -> tuple[str, int, list[int], Pairs]:
     """The first draw whose geometry supplies balanced pairs. No model has a say in this."""
     kind, side = KINDS[index % len(KINDS)], (-1) ** (index + index // len(KINDS))
     for attempt in range(50):
-        seed = [settings.seed, _STREAMS[part], index, attempt]
-        glass, background = Tracer(build_room(kind, side, seed, cues), settings.size).layers()
+        seed = [recipe.seed, _STREAMS[part], index, attempt]
+        glass, background = Tracer(build_room(kind, side, seed, cues), recipe.size).layers()
         if pairs := draw_pairs(glass, background, side, np.random.default_rng(seed)):
             return kind, side, seed, pairs
-    raise MdnbError(f"No {kind} scene has enough pairs at {settings.size}. Use a larger size.")
+    raise MdnbError(f"No {kind} scene has enough pairs at {recipe.size}. Use a larger size.")
 
 
-def _shots(part: str, index: int, settings: Settings) -> Iterator[Shot]:
+def _shots(part: str, index: int, recipe: Recipe) -> Iterator[Shot]:
     # The sweep's pairs are drawn with the widest bars, so that they lie on glass in every variant.
     widest = Cues(frame=max(CUE_LEVELS["frame"])) if part == "cues" else None
-    kind, side, seed, pairs = _usable_room(part, index, settings, widest)
+    kind, side, seed, pairs = _usable_room(part, index, recipe, widest)
     if part == "rooms":
         yield Shot(f"{kind}-{index // len(KINDS) + 1}", build_room(kind, side, seed), pairs)
     elif part == "cues":
@@ -81,40 +87,29 @@ def _shots(part: str, index: int, settings: Settings) -> Iterator[Shot]:
             yield Shot(f"walk{index + 1}-{frame:02d}", replace(room, camera=camera), [])
 
 
-def _save(path: Path, pixels: Array) -> None:
-    if path.suffix == ".jpg":
-        write_atomically(path, encode(pixels, "JPEG", quality=95, subsampling=0))
-    else:
-        write_atomically(path, encode(pixels, "PNG", optimize=True))
+def _files(shot: Shot, recipe: Recipe) -> Files:
+    tracer = Tracer(shot.room, recipe.size)
+    files = layer_files(shot.name, *tracer.layers()) if shot.pairs else {}
+    pictures = {f"twins/{shot.name}-twin.jpg": False} if recipe.twins else {}
+    for path, glazed in (pictures | {f"images/{shot.name}.jpg": True}).items():
+        pixels = tracer.picture(glazed, recipe.samples)
+        files[path] = encode(pixels, "JPEG", quality=95, subsampling=0)
+    return files
 
 
-def _write(shot: Shot, out: Path, settings: Settings) -> None:
-    picture = out / "images" / f"{shot.name}.jpg"
-    if picture.exists():
-        return
-    tracer = Tracer(shot.room, settings.size)
-    if shot.pairs:
-        layers = [np.rint(1000 * layer).astype(np.uint16) for layer in tracer.layers()]
-        _save(out / "masks" / f"{shot.name}.png", 255 * (layers[0] != layers[1]).astype(np.uint8))
-        for number, layer in enumerate(layers, 1):
-            _save(out / f"layer{number}" / f"{shot.name}.png", layer)
-    if settings.twins:
-        _save(out / "twins" / f"{shot.name}-twin.jpg", tracer.picture(False, settings.samples))
-    _save(picture, tracer.picture(True, settings.samples))  # last, so it marks a finished shot
-
-
-def render(out: Path, part: str, scenes: int, settings: Settings) -> None:
+def render(out: Path, part: str, scenes: int, recipe: Recipe) -> None:
     """Write `scenes` scenes in MD-3K's layout. An interrupted run carries on where it stopped."""
-    recipe = json.loads(json.dumps({"format": 1, "part": part, **asdict(settings)}))
+    record = json.loads(json.dumps({"format": 1, "part": part, **asdict(recipe)}))
     manifest = out / "render.json"
-    claim(out, recipe)
+    claim(out, record)
     versions = {name: version(name) for name in ("mitsuba", "mitsuba-oidn", "numpy")}
-    described: dict[str, Any] = {"recipe": recipe, "versions": versions, "cues": {}}
+    described: dict[str, Any] = {"recipe": record, "versions": versions, "cues": {}}
     write_atomically(manifest, json.dumps(described).encode())
     pairs = {}
     for index in tqdm(range(scenes), desc=f"Rendering {part}", unit="scene"):
-        for shot in _shots(part, index, settings):
-            _write(shot, out, settings)
+        for shot in _shots(part, index, recipe):
+            if not (out / f"images/{shot.name}.jpg").exists():
+                write_files(out, _files(shot, recipe))
             described["cues"][shot.name] = {
                 k: round(v, 3) for k, v in asdict(shot.room.cues).items()
             }

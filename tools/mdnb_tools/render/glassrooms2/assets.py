@@ -4,7 +4,6 @@ import io
 import zipfile
 from functools import cache
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 from PIL import Image
@@ -36,8 +35,7 @@ def linear(picture: Image.Image) -> Array:
 @cache
 def texture(root: Path, name: str) -> Array:
     with zipfile.ZipFile(root / FURNITURE) as archive:
-        file: IO[bytes] = archive.open(f"blendswap-cc-0/{name}")
-        return linear(Image.open(file))
+        return linear(Image.open(archive.open(f"blendswap-cc-0/{name}")))
 
 
 @cache

@@ -8,8 +8,8 @@ import numpy as np
 from mdnb.core.arrays import Array
 from mdnb_tools.render import materials
 from mdnb_tools.render.glassrooms2.kit import WORDS, Kit, lettering
+from mdnb_tools.render.materials import MARKS_METRES
 
-MARKS_METRES = 2.4
 RELIEF_METRES = 0.4
 _TEXELS = 1536
 GREEN = np.array([1, 0.45, 0.65])  # what window glass absorbs of red, green and blue

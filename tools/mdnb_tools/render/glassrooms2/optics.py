@@ -12,8 +12,9 @@ import numpy as np
 from mdnb.core.arrays import Array
 from mdnb.core.errors import require
 from mdnb_tools.render.glassrooms2.camera import ROTATED_GRID, Camera
-from mdnb_tools.render.glassrooms2.glass import MARKS_METRES, RELIEF_METRES, Glass
+from mdnb_tools.render.glassrooms2.glass import RELIEF_METRES, Glass
 from mdnb_tools.render.glassrooms2.tracer import Hits, Rays, Surfaces, World
+from mdnb_tools.render.materials import MARKS_METRES
 
 oidn = require("mitsuba_oidn", extra="render")
 _STEP = 1e-4  # metres past a surface from which a ray goes on

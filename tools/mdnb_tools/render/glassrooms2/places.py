@@ -8,7 +8,6 @@ from mdnb_tools.render import materials
 from mdnb_tools.render.geometry import Builder, Span, quad
 from mdnb_tools.render.glassrooms2 import props
 from mdnb_tools.render.glassrooms2.kit import BLACK, WHITE, Kit, flat
-from mdnb_tools.render.materials import Material
 
 
 def _lights(at: Builder, kit: Kit, half: float, depth: float, height: float, level: float) -> None:
@@ -66,7 +65,7 @@ def room(
 
 def street(at: Builder, kit: Kit, depth: float) -> None:
     at.box(kit.stone(0.7), (-30, 30), (-0.3, 0), (0, 4))
-    asphalt: Material = materials.mottled(kit.rng, np.full(3, 0.09), 0.12)
+    asphalt = materials.mottled(kit.rng, np.full(3, 0.09), 0.12)
     at.box(asphalt, (-30, 30), (-0.3, -0.12), (4, depth - 2))
     at.box(kit.stone(0.7), (-30, 30), (-0.3, 0), (depth - 2, depth + 8))
     for x in np.arange(-20, 21, 8.1):

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from mdnb_tools.render import furniture, materials
-from mdnb_tools.render.geometry import Builder, Mesh, Span, quad
+from mdnb_tools.render.geometry import Builder, Mesh, Span, facing_camera, grid_faces
 from mdnb_tools.render.glassrooms2 import assets
 from mdnb_tools.render.glassrooms2.kit import BLACK, STEEL, WHITE, Kit, flat
 from mdnb_tools.render.materials import Material
@@ -20,15 +20,12 @@ GOODS = (
 CHAIRS = ("chair", "chair2", "thonet", "osakaChair", "sillaBlanca", "plasticChair", "stool2")
 SEATS = ("couch", "sofa2", "armchair2", "modernArmchair", "winchesterArmchair", "designChair")
 PLANTS = ("plant", "decorativePlant")
-MODELS: tuple[str, ...] = (*GOODS, *CHAIRS, *SEATS, *PLANTS)
-MODELS += ("lbDesk", "armchair", "led_tv", "desklamp", "whiteBoard", "cupboard", "dustbin")
-MODELS += ("bench", "umbrella", "pedestrianRailing1", "fireExtinguisher", "crate", "lamp2")
 
 
 def place(
     name: str, at: Builder, kit: Kit, scale: float = 1.0, dye: Material | None = None
 ) -> None:
-    """One of `MODELS`. `dye` replaces the material of its first part."""
+    """A model of the furniture library. `dye` replaces the material of its first part."""
     for index, (material, mesh) in enumerate(assets.model(kit.assets, name)):
         scaled = replace(mesh, positions=scale * mesh.positions)
         at.add(dye if dye and index == 0 else material, scaled)
@@ -40,7 +37,7 @@ def one_of(names: tuple[str, ...], at: Builder, kit: Kit) -> None:
 
 def panel(at: Builder, material: Material, x: Span, y: Span, z: float) -> None:
     """A face with its texture stretched over it once, upright from the front."""
-    face = quad([(x[1], y[0], z), (x[0], y[0], z), (x[0], y[1], z), (x[1], y[1], z)])
+    face = facing_camera(x, y, z)
     at.add(material, replace(face, uv=np.array([[0, 0], [1, 0], [1, 1], [0, 1]])))
 
 
@@ -89,8 +86,7 @@ def _garment(at: Builder, kit: Kit, cloth: Material) -> None:
     points = np.stack([width * np.cos(around), -length * down, depth], -1)
     normals = np.cross(np.gradient(points, axis=1), np.gradient(points, axis=0))
     normals /= np.linalg.norm(normals, axis=-1, keepdims=True)
-    first = np.arange(13 * 41).reshape(13, 41)[:, :-1].reshape(-1, 1)
-    faces = np.concatenate([first + corners for corners in np.array([[0, 1, 41], [1, 42, 41]])])
+    faces = grid_faces(*down.shape)[:, [0, 2, 1]]  # turned over, since the rows run downwards
     points = points.reshape(-1, 3)
     at.add(cloth, Mesh(points, normals.reshape(-1, 3), points[:, :2], faces))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from mdnb.core.arrays import Array
-from mdnb_tools.render.geometry import Builder, Mesh, Span, quad
+from mdnb_tools.render.geometry import Builder, Mesh, Span, facing_camera, grid_faces, quad
 from mdnb_tools.render.glassrooms2 import assets, glass, places, props
 from mdnb_tools.render.glassrooms2.glass import Glass
 from mdnb_tools.render.glassrooms2.kit import BLACK, DAY_SKIES, STEEL, WHITE, Kit, flat
@@ -21,7 +21,7 @@ TABLE_HEIGHT = 0.75
 
 
 @dataclass
-class Scene:
+class SceneGeometry:
     """`half` and `heights` bound the opening. A trap's `sheets` are where glass seems to be."""
 
     kind: str
@@ -35,9 +35,8 @@ class Scene:
     night: bool = False
 
 
-def _sheet(scene: Scene, z: float) -> None:
-    half, (low, high) = scene.half, scene.heights
-    scene.sheets.append(quad([(half, low, z), (-half, low, z), (-half, high, z), (half, high, z)]))
+def _sheet(scene: SceneGeometry, z: float) -> None:
+    scene.sheets.append(facing_camera((-scene.half, scene.half), scene.heights, z))
 
 
 def frame(at: Builder, trim: Material, half: float, heights: Span, bar: float, bay: float) -> None:
@@ -47,7 +46,7 @@ def frame(at: Builder, trim: Material, half: float, heights: Span, bar: float, b
         at.box(trim, (-half, half), (y - bar / 2, y + bar / 2), (-0.033, 0.033))
 
 
-def _framed(scene: Scene, kit: Kit, z: float = 0.0) -> None:
+def _framed(scene: SceneGeometry, kit: Kit, z: float = 0.0) -> None:
     at, trim, bar = scene.solids.at(0, 0, z), kit.trim(), kit.between(0.04, 0.12)
     frame(at, trim, scene.half, scene.heights, bar, kit.between(0.9, 2.2))
     if scene.heights[1] > 2.3 and kit.chance(0.4):
@@ -57,7 +56,7 @@ def _framed(scene: Scene, kit: Kit, z: float = 0.0) -> None:
     _sheet(scene, z)
 
 
-def _frameless(scene: Scene, kit: Kit) -> None:
+def _frameless(scene: SceneGeometry, kit: Kit) -> None:
     """Only joints and clamps show where the sheets meet."""
     joint = flat(np.array([0.1, 0.16, 0.14]), 0.3)
     for x in np.arange(-scene.half, scene.half, kit.between(1.1, 1.8)):
@@ -67,17 +66,15 @@ def _frameless(scene: Scene, kit: Kit) -> None:
     _sheet(scene, 0)
 
 
-def _curved(scene: Scene, kit: Kit) -> None:
+def _curved(scene: SceneGeometry, kit: Kit) -> None:
     """A bow window, on a sill and under a head that follow it."""
     sweep = kit.between(0.9, 1.4)
     radius, angles = scene.half / np.sin(sweep), np.linspace(-sweep, sweep, 65)
     outwards = np.stack([np.sin(angles), 0 * angles, -np.cos(angles)], 1)
     arc = radius * (outwards + np.array([0, 0, np.cos(sweep)]))
     points = np.concatenate([arc + np.array([0, y, 0]) for y in scene.heights])
-    first = np.arange(64)[:, None]
-    faces = np.concatenate([first + corners for corners in np.array([[0, 65, 1], [1, 65, 66]])])
     uv = np.stack([np.tile(radius * angles, 2), points[:, 1]], 1)
-    scene.sheets.append(Mesh(points, np.tile(outwards, (2, 1)), uv, faces))
+    scene.sheets.append(Mesh(points, np.tile(outwards, (2, 1)), uv, grid_faces(2, len(angles))))
     trim, (low, high) = kit.trim(), scene.heights
     for (a, b), (bottom, top) in itertools.product(
         itertools.pairwise(1.01 * arc[:, [0, 2]]), [(0, low + 0.02), (high - 0.02, high + 0.4)]
@@ -111,7 +108,7 @@ def _vessel(at: Builder, kit: Kit) -> None:
     at.lathe(WHITE, np.concatenate([base, outer, inner, floor]), sides=48)
 
 
-def _glassware(scene: Scene, kit: Kit) -> None:
+def _glassware(scene: SceneGeometry, kit: Kit) -> None:
     top = scene.solids.at(0, TABLE_HEIGHT, 0)
     top.box(
         kit.pick([kit.wood(), kit.stone(0.2), kit.fabric()]), (-0.8, 0.8), (-0.04, 0), (-0.45, 0.6)
@@ -127,7 +124,7 @@ def _glassware(scene: Scene, kit: Kit) -> None:
         props.place(kit.pick(props.GOODS[5:]), top.at(x, 0, kit.between(0.38, 0.48)), kit)
 
 
-def _facade(scene: Scene, kit: Kit, height: float) -> None:
+def _facade(scene: SceneGeometry, kit: Kit, height: float) -> None:
     """The wall around the opening, with piers that stand out from it and a sign above."""
     at, finish, half, (low, high) = scene.solids, kit.cladding(), scene.half, scene.heights
     z = -kit.between(0.05, 0.3), 0.1
@@ -146,7 +143,7 @@ def _facade(scene: Scene, kit: Kit, height: float) -> None:
         props.panel(at, kit.sign(4), (-1, 1), (high + 0.15, high + 0.65), fascia - 0.002)
 
 
-def _surroundings(scene: Scene, kit: Kit, clear_to: float) -> None:
+def _surroundings(scene: SceneGeometry, kit: Kit, clear_to: float) -> None:
     """The places on both sides. Behind the glass, the floor is empty as far as `clear_to`."""
     front, back, height = scene.solids.at(0, 0, 0, np.pi), scene.solids, scene.heights[1]
     height = max(height + kit.between(0.15, 0.9), 2.8)
@@ -192,9 +189,9 @@ def _surroundings(scene: Scene, kit: Kit, clear_to: float) -> None:
         _facade(scene, kit, 9 if front_use == "street" else height + 0.2)
 
 
-def _opening(kind: str, kit: Kit) -> Scene:
+def _opening(kind: str, kit: Kit) -> SceneGeometry:
     if kind == "glassware":
-        return Scene(kind, "table", 0.3, (TABLE_HEIGHT + 0.03, TABLE_HEIGHT + 0.2))
+        return SceneGeometry(kind, "table", 0.3, (TABLE_HEIGHT + 0.03, TABLE_HEIGHT + 0.2))
     settings = ["mall", "mall", "mall", "street", "street", "office"]
     if kind not in ("curved", *TRAPS):
         settings.append("window")
@@ -202,17 +199,17 @@ def _opening(kind: str, kit: Kit) -> Scene:
         settings.append("railing")
     setting = kit.pick(settings)
     if setting == "railing":
-        return Scene(kind, setting, kit.between(3, 4), (0.1, kit.between(1.05, 1.25)))
+        return SceneGeometry(kind, setting, kit.between(3, 4), (0.1, kit.between(1.05, 1.25)))
     sill = kit.between(0.4, 0.9) if setting == "window" else kit.pick([0.03, 0.1, 0.2, 0.5])
     half, head = kit.between(1.1, 2.6), kit.between(2.2, 3)
     if kind in ("curved", "mirror", "picture"):
         half = kit.between(0.9, 1.5)
     if kind == "open-door":
         half, sill, head = kit.between(0.5, 0.9), 0.0, 2.15
-    return Scene(kind, setting, half, (sill, head))
+    return SceneGeometry(kind, setting, half, (sill, head))
 
 
-def _trap(scene: Scene, kit: Kit) -> None:
+def _trap(scene: SceneGeometry, kit: Kit) -> None:
     x, at = (-scene.half, scene.half), scene.solids
     if scene.kind == "empty-frame":
         _framed(scene, kit)
@@ -230,7 +227,7 @@ def _trap(scene: Scene, kit: Kit) -> None:
         scene.glass = Glass(reflection=0.92, absorption=1.0)
 
 
-def build_scene(kind: str, kit: Kit) -> Scene:
+def build_scene(kind: str, kit: Kit) -> SceneGeometry:
     """`kind` is one of `KINDS` or `TRAPS`."""
     scene = _opening(kind, kit)
     further = {"two-panes": 1, "three-panes": 2}.get(kind, 0)

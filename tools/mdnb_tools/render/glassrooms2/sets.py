@@ -10,17 +10,16 @@ from tqdm import tqdm
 from mdnb.io.files import write_atomically
 from mdnb_tools.render.glassrooms2 import assets
 from mdnb_tools.render.glassrooms2.scenes import KINDS, TRAPS
-from mdnb_tools.render.glassrooms2.shots import Files, Order, shoot
-from mdnb_tools.render.output import claim, write_annotations
+from mdnb_tools.render.glassrooms2.shots import Job, shoot
+from mdnb_tools.render.output import Files, claim, write_annotations, write_files
 
 SPLITS = ("test", "train")
 _SWEPT_KIND = "frameless"
 _SCENES_A_TRAP = 7.5
-_PATHS = 2
 _LIBRARIES = ("mitsuba", "mitsuba-oidn", "numpy", "trimesh")
 
 
-def orders(split: str, scenes: int, seed: int, width: int, root: Path) -> list[Order]:
+def jobs(split: str, scenes: int, seed: int, width: int, root: Path) -> list[Job]:
     """The scenes with glass, and then the traps. A scene does not depend on how many there are."""
     planned = []
     for stream, (kinds, count) in enumerate([(KINDS, scenes), (TRAPS, scenes / _SCENES_A_TRAP)]):
@@ -30,11 +29,11 @@ def orders(split: str, scenes: int, seed: int, width: int, root: Path) -> list[O
             seeds = seed, SPLITS.index(split), stream, index
             sweep = split == "test" and kind == _SWEPT_KIND
             name = f"{kind}-{round_ + 1:02d}"
-            planned.append(Order(name, kind, side, seeds, width, _PATHS, sweep, root))
+            planned.append(Job(name, kind, side, seeds, width, sweep, root))
     return planned
 
 
-def _on_workers(waiting: Sequence[Order], scheduler: str) -> Iterator[Files]:
+def _on_workers(waiting: Sequence[Job], scheduler: str) -> Iterator[Files]:
     """Workers return bytes, so they need the assets and no shared folder."""
     from mdnb.engine.cluster import client_of, next_finished
 
@@ -56,13 +55,12 @@ def render(
     if claim(out, recipe):
         described = {"recipe": recipe, "versions": {name: version(name) for name in _LIBRARIES}}
         write_atomically(out / "render.json", f"{json.dumps(described, indent=1)}\n".encode())
-    planned = orders(split, scenes, seed, width, root)
-    waiting = [order for order in planned if not (out / f"scenes/{order.name}.json").exists()]
+    planned = jobs(split, scenes, seed, width, root)
+    waiting = [job for job in planned if not (out / f"scenes/{job.name}.json").exists()]
     shot = _on_workers(waiting, scheduler) if scheduler else map(shoot, waiting)
     try:
         for files in tqdm(shot, f"Rendering {split}", len(waiting), unit="scene"):
-            for path, content in files.items():
-                write_atomically(out / path, content)
+            write_files(out, files)
     finally:
         records = sorted(out.glob("scenes/*.json"))
         write_annotations(out, {f.stem: json.loads(f.read_bytes())["pairs"] for f in records})
