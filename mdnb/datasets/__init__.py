@@ -12,8 +12,7 @@ from pathlib import Path
 from mdnb.core.errors import MdnbError, unknown, warn
 from mdnb.datasets import glassrooms
 from mdnb.datasets.check import without_bad_records
-from mdnb.datasets.cleargrasp import read_cleargrasp
-from mdnb.datasets.dense import SCALABLE, read_dense, read_middlebury
+from mdnb.datasets.dense import SCALABLE, read_cleargrasp, read_dense, read_middlebury
 from mdnb.datasets.download import Download, Shards
 from mdnb.datasets.folders import read_folder, read_ordinal
 from mdnb.datasets.gdd import read_gdd

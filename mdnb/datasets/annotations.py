@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from mdnb.core.errors import MdnbError
+from mdnb.datasets.labelled import labelled_frame
 from mdnb.datasets.sample import Pair
-from mdnb.datasets.stamps import labelled_frame
 from mdnb.io.fingerprints import Fingerprints
 
 MAX_BYTES = 64 * 2**20

@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from mdnb.core.errors import MdnbError, some
+from mdnb.core.errors import MdnbError, require, some
 from mdnb.datasets import truth
 from mdnb.datasets.nyumat import unpacked_if_matlab
 from mdnb.datasets.sample import Dataset, Sample, listing, stratified, unique_names
@@ -40,6 +40,8 @@ _PLAIN = tuple(
     rf"{folder}/()(.+)(?:{'|'.join(map(re.escape, suffixes))})"
     for folder, suffixes in (("rgb", images.SUFFIXES), ("depth", maps.SUFFIXES))
 )
+# ClearGrasp's files
+_IMAGE, _DEPTH, _MASK = "-transparent-rgb-img.jpg", "-opaque-depth-img.exr", "-mask.png"
 _PROTOCOLS = {"nyu": truth.NYU, "kitti": truth.KITTI, "eth3d": truth.ETH3D}
 SCALABLE = ("nyu", "kitti")  # the kinds whose units a user may state
 _FRAMES_SURVEYED = 16
@@ -144,6 +146,31 @@ def read_dense(kind: str, name: str, folder: Path, per_metre: float | None = Non
     if kind in SCALABLE:
         _survey(dataset, stated=per_metre is not None)
     return dataset
+
+
+def read_cleargrasp(name: str, folder: Path) -> Dataset:
+    """ClearGrasp's real scenes: glassware, with the depth of opaque copies put in its place."""
+    files = set(visible_files(folder))
+    pictures = sorted(file for file in files if file.endswith(_IMAGE))
+    if not pictures:
+        raise MdnbError(f"{folder} holds no *{_IMAGE}. Name ClearGrasp's real-val or real-test.")
+    require("OpenEXR", "exr")  # now, and not after a model has run
+    fingerprints, samples = Fingerprints(folder), []
+    problems = [
+        f"{file}: its image is missing"
+        for file in sorted(files)
+        if file.endswith(_DEPTH) and file.removesuffix(_DEPTH) + _IMAGE not in files
+    ]
+    for file, unique in zip(pictures, unique_names(pictures), strict=True):
+        image, scene = folder / file, file.removesuffix(_IMAGE)
+        with listing(problems, file):
+            if scene + _DEPTH not in files:
+                raise MdnbError(f"it has no {scene + _DEPTH}")
+            frame, camera = fingerprints.frame(image), image.parent.name
+            mask = folder / (scene + _MASK) if scene + _MASK in files else None
+            depth = truth.DepthFile(folder / (scene + _DEPTH), truth.CLEARGRASP, frame.orientation)
+            samples.append(Sample(unique, image, frame.size, group=camera, mask=mask, depth=depth))
+    return Dataset(name, stratified(samples), fingerprints, problems=problems)
 
 
 def read_middlebury(name: str, folder: Path) -> Dataset:

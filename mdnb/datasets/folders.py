@@ -9,8 +9,8 @@ from typing import Any
 
 from mdnb.core.errors import MdnbError, some, warn
 from mdnb.datasets.annotations import read_annotations, read_pair
+from mdnb.datasets.labelled import labelled_frame
 from mdnb.datasets.sample import Dataset, Pair, Sample, listing, stratified, unique_names
-from mdnb.datasets.stamps import labelled_frame
 from mdnb.datasets.truth import MILLIMETRES, DepthFile
 from mdnb.io import images
 from mdnb.io.files import folded, inside_path, passed_over, visible_files
@@ -176,6 +176,7 @@ def read_ordinal(name: str, path: Path, da2k: bool = False) -> Dataset:
             group = sample.image.parent.name if da2k else sample.group
             samples.append(replace(sample, pairs=tuple(pairs[file]), group=group))
     _question_the_units(samples, fingerprints)
+    fingerprints.save()
     notes = passed_over(folder.others, "images")
     if not problems and (bare := [file for file in folder.photos() if file not in pairs]):
         notes.append(f"{len(bare)} images have no sure pair, and are left out: {some(bare)}.")

@@ -16,7 +16,7 @@ _FOCAL_PIXELS, _BASELINE_METRES, _OFFSET_PIXELS = 994.978, 0.193001, 31.086
 
 @dataclass(frozen=True)
 class Protocol:
-    """`encoding` is `png`, `scaled`, `raw` or `stereo`.
+    """`encoding` is `png`, `scaled`, `raw`, `exr` or `stereo`.
 
     Integers are over `per_metre`. Floats are metres, unless a user has stated a scale: `scaled`.
     """
@@ -32,6 +32,7 @@ NYU = Protocol("png", 1000, 1e-3, 10, ("nyu", "none"))
 KITTI = Protocol("png", 256, 1e-3, 80, ("eigen", "garg", "none"))
 ETH3D = Protocol("raw", 1, 1e-5, 1000)
 MIDDLEBURY = Protocol("stereo", 1, 1e-3, 10)
+CLEARGRASP = Protocol("exr", 1, 1e-3, 10)
 MILLIMETRES = Protocol("png", 1000, 1e-3, 65.535)
 
 

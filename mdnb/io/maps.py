@@ -1,6 +1,7 @@
 """Read one array of depths from any file that people save them in, without ever unpickling."""
 
 import math
+import threading
 import tokenize
 import zipfile
 import zlib
@@ -18,6 +19,8 @@ from mdnb.io import images
 
 _DAMAGE = (OSError, ValueError, EOFError, SyntaxError, RuntimeError, TypeError, LookupError)
 _DECODERS_ERRORS = (zipfile.BadZipFile, zlib.error, tokenize.TokenError, cv2.error, MemoryError)
+# NumPy parses a header with `ast`, which on Python 3.11.7 can fail if two threads do so at once.
+_PARSING = threading.Lock()
 
 
 def _one_channel(values: Array, path: Path) -> Array:
@@ -41,12 +44,14 @@ def _numbers(values: Array, path: Path) -> Array:
 
 
 def _read_npy(path: Path) -> Array:
-    return _numbers(open_memmap(path, "r"), path)  # mapped, so that its size is checked first
+    with _PARSING:
+        mapped = open_memmap(path, "r")  # so that its size is checked before it is read
+    return _numbers(mapped, path)
 
 
 def _read_npz(path: Path) -> dict[str, Array]:
     """Its `layers` with any `glass`; or else its `depth`, or its only array."""
-    with path.open("rb") as file, NpzFile(file, allow_pickle=False) as arrays:
+    with _PARSING, path.open("rb") as file, NpzFile(file, allow_pickle=False) as arrays:
         assert arrays.zip
         if "layers" in arrays:
             members = {name: name for name in ("layers", "glass") if name in arrays}

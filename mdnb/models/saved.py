@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -63,39 +64,33 @@ class SavedMaps:
 
 def read_saved(path: Path, kind: Kind, sample: Named) -> tuple[DepthMap, bool]:
     """The map or layers of `sample`, upright, and whether the file has only 8 bits."""
-
-    def upright(values: Array) -> Array:
-        plane = values.squeeze()
-        return sample.upright(plane, path) if plane.ndim == 2 else values
-
     arrays = read_arrays(path)
-    if "glass" in arrays:
-        arrays["glass"] = upright(arrays["glass"])
     values = next(iter(arrays.values()))
-    output = read_output(
-        arrays if "layers" in arrays else values,
-        lambda layer: _placed(upright(layer), kind, sample.size),
-    )
-    return output, values.itemsize == 1
+    if "glass" in arrays and (glass := arrays["glass"].squeeze()).ndim == 2:
+        arrays["glass"] = sample.upright(glass, path)
+    placed = partial(_placed, path=path, kind=kind, sample=sample)
+    return read_output(arrays if "layers" in arrays else values, placed), values.itemsize == 1
 
 
-def _placed(values: Array, kind: Kind, size: tuple[int, int]) -> DepthMap:
-    shape, (width, height) = values.squeeze().shape, size
-    shown: tuple[int, int] | None = (height, width)
-    if shape == _KITTI_CROP and _is_whole_kitti_frame(size):
-        left = (width - shape[1]) // 2
-        margins = (height - shape[0], 0), (left, width - shape[1] - left)
-        return checked_map(np.pad(values.squeeze(), margins, "edge"), kind)
-    if shape == STRETCHED:
-        shown = None
-    elif len(shape) == 2 and values.size and shape != (width, height):
-        if width > height and looks_transposed(shape, STRETCHED):
-            raise MdnbError(f"the map has shape {shape}, a transpose of the image's {shown}")
-        # Exported pictures are 640x480, so a portrait image may rightly have a 4:3 map.
-        if looks_transposed(shape, STRETCHED[::-1]) and looks_transposed(shape, (height, width)):
-            warn(
-                f"A map of shape {shape} is stretched over an image of shape {shown}. That is "
-                "right if it was made from an exported picture, and wrong if it is transposed."
-            )
-            shown = None
-    return checked_map(values, kind, shown)
+def _placed(values: Array, path: Path, kind: Kind, sample: Named) -> DepthMap:
+    plane, (width, height) = values.squeeze(), sample.size
+    if plane.ndim != 2 or not plane.size:
+        return checked_map(values, kind)  # which refuses it
+    if plane.shape == _KITTI_CROP and _is_whole_kitti_frame(sample.size):
+        left = (width - plane.shape[1]) // 2
+        margins = (height - plane.shape[0], 0), (left, width - plane.shape[1] - left)
+        return checked_map(np.pad(plane, margins, "edge"), kind)
+    upright = sample.upright(plane, path)
+    shape, shown = upright.shape, (height, width)
+    if plane.shape == STRETCHED:  # as every exported picture is
+        return checked_map(upright, kind)
+    if width > height and looks_transposed(shape, STRETCHED):
+        raise MdnbError(f"the map has shape {shape}, a transpose of the image's {shown}")
+    is_four_by_three = looks_transposed(shape, STRETCHED[::-1])
+    if is_four_by_three and looks_transposed(shape, shown) and shape != sample.size:
+        warn(
+            f"A map of shape {shape} is stretched over an image of shape {shown}. That is "
+            "right if it was made from an exported picture, and wrong if it is transposed."
+        )
+        return checked_map(upright, kind)
+    return checked_map(upright, kind, shown)

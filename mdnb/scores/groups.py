@@ -21,9 +21,13 @@ def _area(sample: Sample) -> str:
     return _AREAS[min(4, 1 + int(4 * share)) if share else 0]
 
 
+def _spaced(text: str) -> str:
+    """Without the differences of spacing and stored accents that a reader does not see."""
+    return " ".join(folded(text).split())
+
+
 def _plain(text: str) -> str:
-    """Without the differences of case, spacing and stored accents that a reader does not see."""
-    return " ".join(folded(text).casefold().split())
+    return _spaced(text).casefold()
 
 
 def _table(path: Path) -> list[list[str]]:
@@ -52,18 +56,18 @@ def _read_column(path: Path, column: str) -> Iterator[tuple[str, str]]:
         if any(map(str.strip, row[len(header) :])):
             raise MdnbError(f"{path.name} has more cells than columns in {row}. Quote its text.")
         cells = dict(zip(header, row, strict=False))
-        yield cells.get("image", "").strip(), cells.get(_plain(column), "").strip()
+        yield cells.get("image", ""), cells.get(_plain(column), "")
 
 
 def _from_file(dataset: Dataset, path: Path, column: str) -> dict[str, str]:
-    names, found = {sample.name for sample in dataset.samples}, dict[str, str]()
+    names, found = {_spaced(s.name): s.name for s in dataset.samples}, dict[str, str]()
     first_spelling: dict[str, str] = {}
     for image, text in _read_column(path, column):
-        group = first_spelling.setdefault(_plain(text), folded(text))
-        file = PurePosixPath(folded(image).replace("\\", "/"))
+        group = first_spelling.setdefault(_plain(text), _spaced(text))
+        file = PurePosixPath(_spaced(image).replace("\\", "/"))
         # Where stems repeat, an image is named by its path.
         spellings = str(file), "__".join((*file.parts[:-1], file.stem)), file.stem
-        name = next((each for each in spellings if each in names), None)
+        name = next((names[each] for each in spellings if each in names), None)
         if name and found.setdefault(name, group) != group:
             raise MdnbError(f"{path.name} puts {name} in both {found[name]!r} and {group!r}.")
     return found

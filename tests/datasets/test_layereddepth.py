@@ -126,3 +126,8 @@ def test_every_tuple_is_kept_as_given_or_counted(pairs):
     allowed = {(x, y, layer) for x in range(6) for y in range(4) for layer in (1, 3, 5, 7)}
     assert kept == [pair for pair in pairs if allowed.issuperset(pair)]
     assert len(kept) + dropped.total() == len(pairs)
+
+
+def test_true_is_no_coordinate():
+    with pytest.raises(MdnbError, match="true or false for a number"):
+        parse_tuples({"layer_all": {"pairs": [record((True, 4, 1), (9, 9, 1))]}}, (64, 48))

@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 import mdnb
 from mdnb import MdnbError, MdnbWarning
 from mdnb.datasets import load_dataset
-from mdnb.datasets.stamps import stamp
+from mdnb.datasets.labelled import labelled_on
 from mdnb.io.fingerprints import Fingerprints
 from mdnb.io.images import read_image
 
@@ -128,6 +128,13 @@ def test_a_map_of_the_stored_pixels_keeps_its_meaning(orientation, size, warns, 
         assert any("NAME-upright" in str(each.message) for each in recwarn) == warns
 
 
+def test_a_stretched_map_of_a_photo_stored_tall_is_turned():
+    write_photo(6, values=STORED.T)
+    annotate(Path("d"), {"images/a.png": [pair(1, BRIGHT[::-1], DARK[::-1])]})
+    save(Path("maps/rgb/a.npy"), np.asarray(Image.fromarray(STORED.T).resize((640, 480)), float))
+    assert value(mdnb.evaluate("maps:maps#nearer", "d", prompts="rgb"), "sra1") == 100
+
+
 def test_renaming_a_map_as_upright_scores_it_afresh():
     write_labelled(3)
     file = save(Path("maps/rgb/a.npy"), upright(STORED, 3).astype(float))
@@ -144,8 +151,8 @@ def test_a_twin_that_lost_its_orientation_is_named():
         load_dataset("d")
 
 
-def write_stamped(orientation, **changes):
-    (fields,) = stamp(write_photo(orientation), Fingerprints(Path())).values()
+def write_described(orientation, **changes):
+    (fields,) = labelled_on(write_photo(orientation), Fingerprints(Path())).values()
     write_labelled(orientation, labelled_on=fields | changes)
 
 
@@ -153,7 +160,7 @@ def write_stamped(orientation, **changes):
 @pytest.mark.parametrize("how", ["pixels", "tag"])
 @every_orientation
 def test_points_follow_a_photo_that_is_turned_after_labelling(labelled_as, how, orientation):
-    write_stamped(labelled_as)
+    write_described(labelled_as)
     if how == "pixels":
         write_photo(1, values=upright(STORED, orientation))
     else:
@@ -162,7 +169,7 @@ def test_points_follow_a_photo_that_is_turned_after_labelling(labelled_as, how, 
 
 
 def test_points_follow_a_jpeg_copy_and_its_mask_is_questioned():
-    write_stamped(3)
+    write_described(3)
     Path("d/images/a.png").unlink()
     save(Path("d/images/a.jpg"), upright(STORED, 3) + 10)
     save(Path("d/masks/a.png"), GLASS)
@@ -173,7 +180,7 @@ def test_points_follow_a_jpeg_copy_and_its_mask_is_questioned():
 
 @pytest.mark.parametrize("other", [STORED[:, :62], STORED.repeat(2, 0).repeat(2, 1), texture()])
 def test_another_picture_under_a_labelled_name_is_refused(other):
-    write_stamped(6)
+    write_described(6)
     write_photo(6, values=other)
     with pytest.raises(MdnbError, match="pair 1: the photo was cropped, resized or replaced"):
         load_dataset("d")
@@ -183,13 +190,13 @@ def test_another_picture_under_a_labelled_name_is_refused(other):
     ("changes", "message"),
     [({"version": 2}, "newer mdnb"), ({"thumbnail": "00"}, "damaged"), ({"size": 3}, "damaged")],
 )
-def test_a_stamp_that_cannot_be_read_is_named(changes, message):
-    write_stamped(1, **changes)
+def test_a_description_that_cannot_be_read_is_named(changes, message):
+    write_described(1, **changes)
     with pytest.raises(MdnbError, match=message):
         load_dataset("d")
 
 
-def test_without_a_stamp_a_point_outside_suggests_the_turn():
+def test_without_a_description_a_point_outside_suggests_the_turn():
     write_labelled(6)
     write_photo(1, values=upright(STORED, 6))
     with pytest.raises(MdnbError, match="turned after it was labelled"):

@@ -3,6 +3,8 @@
 import contextlib
 import threading
 
+from helpers import annotations_of
+
 from mdnb_tools.labeller.first import FirstReading
 from mdnb_tools.labeller.folder import PhotoFolder
 from mdnb_tools.labeller.server import Server
@@ -18,3 +20,11 @@ def served(folder, reading=FirstReading, port=0):
             yield server
         finally:
             server.shutdown()
+
+
+def pairs_of(folder):
+    """The saved records, without their description of the picture."""
+    return {
+        photo: [{name: each[name] for name in each if name != "labelled_on"} for each in records]
+        for photo, records in annotations_of(folder).items()
+    }

@@ -17,7 +17,7 @@ from helpers import ROOT, annotate, annotations_of, pair, save, texture
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageOps
-from served import served
+from served import pairs_of, served
 
 from mdnb import MdnbError
 from mdnb.datasets import load_dataset
@@ -77,7 +77,7 @@ def test_answers_become_compact_records(glass, behind, saved):
     folder = save(Path("photos/a.png"), texture()).parent
     with labelling(folder) as page:
         page.do("save", points=POINTS, glass=glass, behind=behind)
-        assert annotations_of(folder) == {"a.png": [saved]}
+        assert pairs_of(folder) == {"a.png": [saved]}
         page.do("remove", points=POINTS, glass=glass, behind=behind)
     assert [path.name for path in folder.iterdir()] == ["a.png"]
 
@@ -103,6 +103,25 @@ def test_a_turned_photo_is_shown_upright_and_saved_as_stored(tmp_path, suffix, o
     assert list(sample.pairs[0].first) == stored.round().tolist()
 
 
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_saved_pairs_follow_a_photo_that_is_turned_later(turns):
+    pixels = np.zeros((48, 64), np.uint8)
+    pixels[10, 50], pixels[30, 5], pixels[:8, :20] = 255, 200, 100
+    folder = save(Path("photos/a.png"), pixels).parent
+    with labelling(folder) as page:
+        page.do("save", points=POINTS, glass=1, behind=1)
+    turned = np.rot90(pixels, turns)
+    save(folder / "a.png", turned)
+    points = [np.argwhere(turned == grey)[0, ::-1].tolist() for grey in (255, 200)]
+    assert load_dataset(folder).samples[0].points.tolist() == [points]
+    with labelling(folder) as page:
+        assert page.view["saved"][0]["points"] == points
+        with pytest.raises(MdnbError, match="a saved pair already"):
+            page.do("save", points=points, glass=1, behind=1)
+    with labelling(folder, SecondReading) as page:
+        assert sorted(page.view["points"]) == sorted(points)
+
+
 EXPLICIT = {
     "point1": [7.5, "3"],
     "point2": [20, 20],
@@ -121,12 +140,12 @@ def test_records_that_are_there_stay_as_they_are(dataset):
         step = {"points": [[1, 1], [30, 30]], "glass": 1, "behind": 1}
         page.do("save", **step)
         added = [EXPLICIT, pair(3), pair(1, *step["points"])]
-        assert annotations_of(dataset) == old | {"./image/0.jpg": added}
+        assert pairs_of(dataset) == old | {"./image/0.jpg": added}
         assert [drawn["subset"] for drawn in page.view["saved"]] == ["reverse", "unsure", "same"]
         meanwhile = {"images/5.png": [pair(2)]}
         annotate(dataset, annotations_of(dataset) | meanwhile)
         page.do("remove", **step)
-    assert annotations_of(dataset) == old | meanwhile
+    assert pairs_of(dataset) == old | meanwhile
 
 
 UNREADABLE = [
@@ -169,7 +188,7 @@ def test_photos_are_found_in_order_and_the_rest_are_named():
 
 
 def test_only_its_own_page_is_served(dataset):
-    before = annotations_of(dataset)
+    before = pairs_of(dataset)
     fields = {"points": POINTS, "glass": 1, "behind": 1}
     with labelling(dataset) as page:
         foreign = {"Host": "localhost.example", "Origin": "http://localhost.example"}
@@ -179,7 +198,7 @@ def test_only_its_own_page_is_served(dataset):
         assert page.post("save", {"Origin": None}, **fields).status_code == 403
         for path in ("annotations.json", "photo/6", "photo/..%2fannotations.json"):
             assert requests.get(page.address + path).status_code == 404
-    assert annotations_of(dataset) == before
+    assert pairs_of(dataset) == before
 
 
 def test_a_step_that_is_no_answer_saves_nothing():
@@ -237,7 +256,7 @@ def test_a_read_only_place_is_named_first(cli, dataset, monkeypatch, flags, plac
 
 def test_what_an_earlier_release_stored_means_what_it_meant(cli):
     folder = Path(shutil.copytree(ROOT / "tests/fixtures/labels-1", "photos"))
-    stored = annotations_of(folder)
+    stored = pairs_of(folder)
     with labelling(folder) as page:
         drawn = [each["subset"] for each in page.view["saved"]]
         assert drawn == ["same", "unsure", "same", "unsure"]
@@ -250,9 +269,9 @@ def test_what_an_earlier_release_stored_means_what_it_meant(cli):
         "In both layers: 3 of 4 agree (75.0%)",
         "Set aside as unsure: 1",
     ]
-    assert annotations_of(folder) == stored
+    assert pairs_of(folder) == stored
     cli("label", folder, "--keep", "all")
-    assert annotations_of(folder)["plain.png"][1] == pair(2, (40, 40), (20, 7))
+    assert pairs_of(folder)["plain.png"][1] == pair(2, (40, 40), (20, 7))
 
 
 def read_again(page, count=100, slip=()):
@@ -289,7 +308,7 @@ def test_a_second_reading_resumes_and_sets_pairs_aside_without_loss(cli, dataset
     with labelling(dataset, SecondReading) as page:
         seen += read_again(page, slip=["images/1.png"])
     assert len(seen) == len({view["name"] for view in seen}) == 6
-    assert annotations_of(dataset) == first
+    assert pairs_of(dataset) == first
 
     for _ in range(2):  # what is set aside still counts against agreement
         report = cli("label", dataset, "--keep", "agreed")
@@ -298,7 +317,7 @@ def test_a_second_reading_resumes_and_sets_pairs_aside_without_loss(cli, dataset
         assert "Set aside as unsure: 2" in report
     assert {sample.name for sample in load_dataset(dataset).samples} == set("0234")
     cli("label", dataset, "--keep", "all")
-    assert annotations_of(dataset) == first
+    assert pairs_of(dataset) == first
 
 
 @pytest.mark.parametrize("text", ["", "{}", '{"version": 2}', '{"version": 1, "answers": [3]}'])

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 from filelock import FileLock
-from helpers import MDNB, RAMP, annotations_of, heed_ctrl_c, pair, save, texture, value
+from helpers import MDNB, RAMP, heed_ctrl_c, pair, save, texture, value
 from playwright.sync_api import expect
-from served import served
+from served import pairs_of, served
 
 from mdnb_tools.labeller.second import SecondReading
 
@@ -81,7 +81,7 @@ def test_ten_photos_become_a_table_by_mouse(label, evaluate):
             push(page, "Point 2", "Point 2" if number < 3 else "Point 1", "Next photo")
         push(page, "Finish")
     assert "pairs saved: 10" in label.printed
-    assert annotations_of(Path("photos"))["9.jpg"] == [pair(2)]
+    assert pairs_of(Path("photos"))["9.jpg"] == [pair(2)]
     table = evaluate("maps:m#nearer", "photos", prompts=["rgb"])
     assert (value(table, "sra1"), value(table, "sra2")) == (100, 30)
 
@@ -98,11 +98,11 @@ def test_keyboard_undo_skip_and_resume(label):
         expect(page.locator("#name")).to_have_text("b.png")
         press(page, *two_points, "2", "u", "1", "2")
         saved = {"b.png": [pair(2, (32, 24), (39, 22))]}
-        assert annotations_of(Path("photos")) == saved
+        assert pairs_of(Path("photos")) == saved
         press(page, "p", *two_points, "1", "1", "n")
-        assert len(annotations_of(Path("photos"))) == 2
+        assert len(pairs_of(Path("photos"))) == 2
         press(page, "u", "u", "s", "n", "n")
-        assert annotations_of(Path("photos")) == saved
+        assert pairs_of(Path("photos")) == saved
         label.process.send_signal(signal.SIGINT)
     with label("photos") as page:
         expect(page.locator("#name")).to_have_text(hostile)
@@ -121,7 +121,7 @@ def test_a_second_reading_by_keyboard(label, dataset):
         press(page, "k", "q")
     assert "On the glass: 12 of 12 agree" in label.printed
     aside = pair(0, (40, 40), (20, 7)) | {"first_label": 2}
-    assert annotations_of(dataset)["images/0.png"] == [pair(1), aside]
+    assert pairs_of(dataset)["images/0.png"] == [pair(1), aside]
 
 
 @pytest.fixture
@@ -187,13 +187,13 @@ def test_undo_takes_back_a_move_before_any_pair(tab, photos, onward):
         page = tab(server)
         mark(page)
         press(page, onward, "u")
-        assert (shown(page), annotations_of(photos)) == (("a.png", 1, 0), {"a.png": [pair(1)]})
+        assert (shown(page), pairs_of(photos)) == (("a.png", 1, 0), {"a.png": [pair(1)]})
         press(page, "u")
         expect(page.get_by_role("status")).to_contain_text("no longer saved")
         assert shown(page) == ("a.png", 0, 2)
         assert not (photos / "annotations.json").exists()
         press(page, "1", "2")
-        assert annotations_of(photos) == {"a.png": [pair(2)]}
+        assert pairs_of(photos) == {"a.png": [pair(2)]}
 
 
 def test_each_tab_undoes_only_its_own_steps(tab, photos):
@@ -209,7 +209,7 @@ def test_each_tab_undoes_only_its_own_steps(tab, photos):
         mark(second)
         press(first, *"uuuuuu")
         assert shown(first) == ("a.png", 1, 0)
-    assert annotations_of(photos) == {"a.png": [pair(1, LOW)], "b.png": [pair(1)]}
+    assert pairs_of(photos) == {"a.png": [pair(1, LOW)], "b.png": [pair(1)]}
 
 
 def test_a_stalled_save_shows_and_impatience_undoes_only_that(tab, photos):
@@ -225,7 +225,7 @@ def test_a_stalled_save_shows_and_impatience_undoes_only_that(tab, photos):
         expect(page.get_by_role("status")).to_contain_text("no longer saved")
         press(page)
         assert shown(page) == ("b.png", 0, 2)
-    assert annotations_of(photos) == {"a.png": [pair(1)]}
+    assert pairs_of(photos) == {"a.png": [pair(1)]}
 
 
 def test_a_reload_during_a_stalled_save_saves_once(tab, photos):
@@ -238,7 +238,7 @@ def test_a_reload_during_a_stalled_save_saves_once(tab, photos):
             page.reload()
             expect(page.get_by_role("status")).to_have_text("Saving…")
         press(page)
-        assert (shown(page), annotations_of(photos)) == (("a.png", 1, 0), {"a.png": [pair(2)]})
+        assert (shown(page), pairs_of(photos)) == (("a.png", 1, 0), {"a.png": [pair(2)]})
         press(page, "u")
     assert not (photos / "annotations.json").exists()
 
@@ -250,7 +250,7 @@ def test_an_answer_outlasts_a_server_that_stopped(tab, photos):
     expect(page.get_by_role("alert")).to_contain_text(f"--port {server.server_port}")
     with served(photos, port=server.server_port):
         reload(page)
-    assert annotations_of(photos) == {"a.png": [pair(1)]}
+    assert pairs_of(photos) == {"a.png": [pair(1)]}
 
 
 def test_a_double_click_or_close_points_save_nothing(tab, photos):
@@ -266,7 +266,7 @@ def test_a_double_click_or_close_points_save_nothing(tab, photos):
         assert not (photos / "annotations.json").exists()
         page.get_by_role("button", name="Point 2").dblclick()
         press(page)
-    assert annotations_of(photos) == {"a.png": [pair(2)]}
+    assert pairs_of(photos) == {"a.png": [pair(2)]}
 
 
 def test_a_half_made_pair_is_kept(tab, photos):
@@ -281,7 +281,7 @@ def test_a_half_made_pair_is_kept(tab, photos):
             press(page, key)
             expect(page.get_by_role("alert")).to_contain_text("not saved yet")
         press(page, "s", "u", "2")
-    assert annotations_of(photos) == {"a.png": [pair(2)]}
+    assert pairs_of(photos) == {"a.png": [pair(2)]}
 
 
 def test_an_old_tab_cannot_label_another_folder(tab, photos):
@@ -309,7 +309,7 @@ def test_photos_that_go_or_change_are_skipped(tab, photos):
         (photos / "a.png").unlink()
         press(page, *"uuu")  # back to a.png, whose pair can no longer be shown
         mark(page, LOW)
-        assert annotations_of(photos) == {"a.png": [pair(1)], "c.png": [pair(1, LOW)]}
+        assert pairs_of(photos) == {"a.png": [pair(1)], "c.png": [pair(1, LOW)]}
         (photos / "c.png").unlink()
         press(page, "n")
         expect(page.get_by_role("alert")).to_contain_text("No photo is left")
@@ -384,7 +384,7 @@ def test_a_second_reading_survives_stalls_reloads_and_double_clicks(tab, dataset
 
 
 def test_a_second_reading_skips_photos_that_go_and_undoes_keeping(tab, dataset):
-    before = annotations_of(dataset)
+    before = pairs_of(dataset)
     with served(dataset, SecondReading) as server:
         page = tab(server)
         kept = "1.png" if page.inner_text("#name") == "images/0.png" else "0.png"
@@ -398,4 +398,4 @@ def test_a_second_reading_skips_photos_that_go_and_undoes_keeping(tab, dataset):
         press(page, "0", "0", "k")
         expect(page.locator("#report")).to_contain_text("Set aside as unsure: 2")
         press(page, "u")
-    assert (annotations_of(dataset), replies(dataset)) == (before, [(0, 0), (0, 0)])
+    assert (pairs_of(dataset), replies(dataset)) == (before, [(0, 0), (0, 0)])

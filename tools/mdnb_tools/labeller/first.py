@@ -37,7 +37,7 @@ def _points(step: Step, photo: Upright) -> list[Point]:
     raise MdnbError(f"A pair needs two whole pixels inside the photo, at least {least} apart.")
 
 
-def _ends(record: Fields) -> list[Point]:
+def _ends(record: dict[str, Any]) -> list[Point]:
     """The points of any record, an unsure one included, which need not have any."""
     as_sure = Fields([*((name, record.get(name)) for name in ("point1", "point2")), ("label", 1)])
     with contextlib.suppress(MdnbError):
@@ -61,14 +61,18 @@ class FirstReading:
         label = 1 if glass == behind else 2
         if CANNOT_TELL in (glass, behind):
             label = 0
-        return name, {"point1": list(points[0]), "point2": list(points[1]), "label": label}
+        record = {"point1": list(points[0]), "point2": list(points[1]), "label": label}
+        return name, record | self.folder.labelled_on(name)
+
+    def _shown(self, name: str, record: dict[str, Any]) -> list[Point]:
+        return self.folder.shown(name, record, _ends(record))
 
     def _save(self, step: Step) -> None:
         """No two records get the same points, so a step can name only the one that it made."""
         name, record = self._record(step)
-        points = {tuple(record["point1"]), tuple(record["point2"])}
+        points = set(self._shown(name, record))
         with self.folder.editing() as records:
-            if any(set(_ends(other)) == points for other in records.get(name, [])):
+            if any(set(self._shown(name, other)) == points for other in records.get(name, [])):
                 raise MdnbError("These two points are a saved pair already. Press S to drop them.")
             records.setdefault(name, []).append(record)
 
@@ -92,7 +96,7 @@ class FirstReading:
 
     def _moved(self, start: str, move: int) -> tuple[str, str]:
         """The photo to show, and what to say if it is not simply the one that was asked for."""
-        photos, gone = self.folder.photos, []
+        photos, gone = self.folder.photos, list[str]()
         here = photos.index(start)
         for name in reversed(photos[:here]) if move < 0 else photos[here + move :]:
             if self.folder.is_readable(name):
@@ -111,8 +115,8 @@ class FirstReading:
             write_atomically(self._bookmark, json.dumps({"version": 1, "photo": name}).encode())
         photo, saved = Upright.of(self.folder.root / name), []
         for record in self.folder.records().get(name, []):
-            pair, ends = pair_in(record), [photo.shown(end) for end in _ends(record)]
-            if pair:
+            pair, ends = pair_in(record), self._shown(name, record)
+            if pair and ends:
                 saved.append({"points": ends[:: pair.layer1], "subset": pair.subset})
             elif ends:
                 saved.append({"points": ends, "subset": "unsure"})

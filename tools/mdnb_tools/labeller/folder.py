@@ -14,9 +14,11 @@ from filelock import FileLock
 from mdnb.core.errors import MdnbError, some
 from mdnb.datasets.annotations import parse_pair, read_annotations
 from mdnb.datasets.folders import ANNOTATIONS, Pictures, read_ordinal
+from mdnb.datasets.labelled import labelled_frame, labelled_on
 from mdnb.datasets.sample import Pair
 from mdnb.io.files import digest, home, visible_files, write_atomically
 from mdnb.io.fingerprints import Fingerprints
+from mdnb.io.frames import Point
 from mdnb.io.images import KINDS, SUFFIXES
 
 Records = dict[str, list[Any]]  # by photo
@@ -42,7 +44,6 @@ class PhotoFolder:
             raise MdnbError(f"{root} is not a folder. Name the folder that holds your photos.")
         self.root, self.file = root, root / ANNOTATIONS
         self.notes: list[str] = []
-        self._fingerprints = Fingerprints(root)
         self.scratch = home() / "labeller" / digest(str(root.resolve()))
         self.lock = FileLock(self.scratch / "lock")  # against a second `mdnb label`
         files = visible_files(root)
@@ -50,6 +51,7 @@ class PhotoFolder:
         if self.file.exists() and (problems := read_ordinal(root.name, root).problems):
             listed = "".join(f"\n  {problem}" for problem in problems[:5])
             raise MdnbError(f"{self.file} is left as it is. Mend its problems first:{listed}")
+        self._fingerprints = Fingerprints(root)  # with what that reading has saved
         self.photos = self._usable(files)
         if not self.photos:
             reason = f"{root} holds no {KINDS} photo, loose or under images/."
@@ -89,6 +91,17 @@ class PhotoFolder:
     def stamp(self, photo: str) -> str:
         """Changes when the file's content does."""
         return self._fingerprints.digest(self.root / photo)
+
+    def labelled_on(self, photo: str) -> dict[str, Any]:
+        """The field of a new record that lets its points follow the photo if that is turned."""
+        return labelled_on(self.root / photo, self._fingerprints)
+
+    def shown(self, photo: str, record: Any, points: list[Point]) -> list[Point]:
+        """A record's `points` on the upright photo; none if it was made on another picture."""
+        with contextlib.suppress(MdnbError):
+            frame = labelled_frame(record, self.root / photo, self._fingerprints)
+            return [frame.shown(point) for point in points]
+        return []
 
     def check_writable(self) -> None:
         """Before the first answer, and not after it."""

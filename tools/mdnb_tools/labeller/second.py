@@ -139,10 +139,15 @@ class SecondReading:
                 raise OutdatedError("That answer has been changed elsewhere, and is left as it is.")
             self._write(replies)
 
+    def _shown(self, question: _Question) -> list[Point]:
+        return self.folder.shown(question.photo, question.record, question.points)
+
     def _open(self) -> list[_Question]:
         replies = self._replies()
         questions = {q.key: q for q in self._questions() if q.key not in replies}
-        return [q for q in questions.values() if self.folder.is_readable(q.photo)]
+        return [
+            q for q in questions.values() if self.folder.is_readable(q.photo) and self._shown(q)
+        ]
 
     def keep(self, only_agreed: bool) -> None:
         """Marks the pairs whose readings differ as unsure, or gives them their labels back."""
@@ -171,7 +176,7 @@ class SecondReading:
             "item": question.key,
             "note": note,
             "progress": f"Second reading · pairs left: {len(waiting)}",
-            "points": [photo.shown(point) for point in question.points],
+            "points": self._shown(question),
         }
 
     def _count_aside(self) -> int:

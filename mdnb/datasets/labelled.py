@@ -1,4 +1,4 @@
-"""A record's stamp says which picture its points were put on, so that they follow a turned photo.
+"""A record's `labelled_on` describes its picture, so that its points follow a turned photo.
 
 It holds the size, the EXIF orientation and a tiny grey copy of the stored pixels at that time.
 """
@@ -31,22 +31,19 @@ def _greys(text: str) -> Array:
     return np.frombuffer(bytes.fromhex(text), np.uint8).reshape(_SIDE, _SIDE)
 
 
-def stamp(photo: Path, fingerprints: Fingerprints) -> dict[str, Any]:
+def labelled_on(photo: Path, fingerprints: Fingerprints) -> dict[str, Any]:
     """The field to add to a record whose points are on the stored pixels of `photo`."""
     frame = fingerprints.frame(photo)
     stored = frame.inverse.turn(_greys(fingerprints.fact(photo, "thumbnail", _thumbnail)))
-    size, thumbnail = list(frame.stored_size), stored.tobytes().hex()
-    return {
-        _FIELD: {
-            "version": _VERSION,
-            "size": size,
-            "orientation": frame.orientation,
-            "thumbnail": thumbnail,
-        }
+    fields = {
+        "version": _VERSION,
+        "size": list(frame.stored_size),
+        "orientation": frame.orientation,
     }
+    return {_FIELD: fields | {"thumbnail": stored.tobytes().hex()}}
 
 
-def _read_stamp(fields: Any) -> tuple[Frame, Array]:
+def _parse(fields: Any) -> tuple[Frame, Array]:
     try:
         if float(fields["version"]) > _VERSION:
             raise MdnbError(f"its {_FIELD} is from a newer mdnb; upgrade this one")
@@ -61,7 +58,7 @@ def labelled_frame(record: Any, photo: Path, fingerprints: Fingerprints) -> Fram
     now = fingerprints.frame(photo)
     if not isinstance(record, dict) or _FIELD not in record:
         return now
-    then, labelled = _read_stamp(record[_FIELD])
+    then, labelled = _parse(record[_FIELD])
     shown = _greys(fingerprints.fact(photo, "thumbnail", _thumbnail)).astype(float)
     differences = {}
     # The likeliest come first, since a symmetric picture fits several. Mirrors come last.
