@@ -2,33 +2,30 @@
 
 import contextlib
 import os
-import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from mdnb.apps.evaluation import Evaluation
+from mdnb.apps.photos import Photo, as_disparity
 from mdnb.core.arrays import Array
-from mdnb.core.errors import MdnbError, MdnbWarning, warn
+from mdnb.core.errors import MdnbError, held_warnings, warn
 from mdnb.datasets import DatasetSpec, load_dataset
 from mdnb.engine.options import RunOptions
-from mdnb.engine.passes import Engine
-from mdnb.engine.pictures import Sitting, sitting_of
-from mdnb.engine.run import Run
-from mdnb.io.images import Picture, read_image
+from mdnb.io.images import Picture
+from mdnb.methods import METHODS
+from mdnb.methods.givenmasks import Masks
+from mdnb.methods.painting import painting
+from mdnb.methods.panes import Painting
 from mdnb.methods.prompts import PromptSpec
-from mdnb.models import ModelSpec
+from mdnb.models import ModelSpec, as_list, resolve_models
 from mdnb.models import model as identify
-from mdnb.models.specs import as_list, resolve_models
-from mdnb.report import notes
-from mdnb.report.evaluation import Asked, flat_scores, verdicts
-from mdnb.report.rows import check_destination, rows_of, write_rows
+from mdnb.report.notes import verdicts
 from mdnb.scores.base import Scoring
-from mdnb.scores.groups import groups_of
 from mdnb.scores.results import BASELINE, COLUMNS
-from mdnb.scores.scoring import checked, score
 
 
 def evaluate(
@@ -68,75 +65,66 @@ def evaluate(
         `lvp/ml_sra` and `rgb/sra1/reverse`. With `quiet`, no warning is shown either, and
         `attrs["warnings"]` lists them.
     """
-    with _held_back(quiet) as cautions:
+    with contextlib.ExitStack() as stack:
+        cautions = stack.enter_context(held_warnings()) if quiet else []
         options = RunOptions(resize, precision, device, batch_size, scheduler, force, quiet)
         found, failures = resolve_models(models, larger, trust_remote_code, preprocess)
-        data = load_dataset(dataset, limit)
-        scoring = Scoring(str(assignment), align, crop)
-        checked(scoring, data)
-        groups = groups_of(data, by) if by else {}
-        rows_file = Path(rows).expanduser() if rows else None
-        if rows_file:
-            check_destination(rows_file)
-
-        asked = Asked(as_list(prompts), as_list(methods), controls, masks)
-        run = asked.run(Engine(options), data, found)
-        asked.check_native([run])
-        table = _table(run, scoring, groups, rows_file)
-        table.attrs["scores"] = flat_scores(table, with_model=len(found) + len(failures) > 1)
-        table.attrs["failures"] = failures | run.failures
+        asked = as_list(prompts)
+        if "label-free" in asked:
+            asked.append("lvp")  # given as a prompt, it brings LVP's rows with it
+        asked += [*as_list(methods), *(["controls"] if controls else [])]
+        evaluation = Evaluation(
+            found,
+            load_dataset(dataset, limit),
+            asked,
+            options,
+            Scoring(str(assignment), align, crop),
+            masks and str(masks),
+            by,
+            Path(rows).expanduser() if rows else None,
+        )
+        table = _table(evaluation)
+        table.attrs["scores"] = _flat_scores(table, with_model=len(found) + len(failures) > 1)
+        table.attrs["failures"] = failures | evaluation.run.failures
         for reason in table.attrs["failures"].values():
             warn(reason)
     table.attrs["warnings"] = cautions
     return table
 
 
-@contextlib.contextmanager
-def _held_back(quiet: bool) -> Iterator[list[str]]:
-    """With `quiet`, mdnb's warnings are not shown. They fill the list when the block ends."""
-    held: list[str] = []
-    if not quiet:
-        yield held
-        return
-    with warnings.catch_warnings(record=True, action="always", category=MdnbWarning) as caught:
-        yield held
-    for each in caught or ():
-        if each.category is not MdnbWarning:
-            warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)
-        elif str(each.message) not in held:
-            held.append(str(each.message))
-
-
-def _table(
-    run: Run, scoring: Scoring, groups: dict[str, list[str]], rows_file: Path | None
-) -> pd.DataFrame:
-    """One model's rows are in memory at a time."""
-    tables, rows, assigned, judged = [], [], list[str](), list[str]()
-    for name in run.models:
-        results = score(run, scoring, name)
-        if not results.scored:
-            continue
-        notes.warn_if_reversed(results)
-        assigned += notes.assignments(run, results, scoring.assignment)
+def _table(evaluation: Evaluation) -> pd.DataFrame:
+    tables, judged, groups = [], list[str](), evaluation.groups
+    for results in evaluation.results():
         judged += verdicts(results)
         tables += [part.table.assign(group=group) for group, part in results.split(groups).items()]
-        if rows_file:
-            rows.append(rows_of(run, results, groups))
         del results
     if not tables:
-        raise MdnbError(f"Nothing that was asked for can be scored on {run.dataset.name}.")
-    if rows_file:
-        write_rows(rows_file, rows)
-    columns = [*COLUMNS, *BASELINE, "group"] if groups else [*COLUMNS, *BASELINE]
-    table = pd.concat(tables, ignore_index=True)[columns]
-    table.attrs["notes"] = [*assigned, *notes.notes(run, scoring), *judged]
+        name = evaluation.run.dataset.name
+        raise MdnbError(f"Nothing that was asked for can be scored on {name}.")
+    table = pd.concat(tables, ignore_index=True)[COLUMNS + BASELINE + (["group"] if groups else [])]
+    table.attrs["notes"] = [*evaluation.notes, *judged]
     return table
 
 
-def _sitting(image: Picture, model: ModelSpec, larger: str | None, options: RunOptions) -> Sitting:
-    file = Path(image) if isinstance(image, str | os.PathLike) else None
-    pixels, name = read_image(image), file.name if file else "the image"
-    return sitting_of(identify(model, larger=larger), pixels, name, options, file)
+class _Shared(dict[str, float]):
+    """pandas copies a table's `attrs` at every step, which would make a long one quadratic."""
+
+    def __deepcopy__(self, _: object) -> "_Shared":
+        return self
+
+
+def _flat_scores(table: pd.DataFrame, with_model: bool) -> dict[str, float]:
+    """Values under keys of the form `[MODEL/]METHOD/METRIC[/SUBSET][/GROUP]`."""
+    scores = _Shared()
+    for row in table.to_dict("records"):
+        parts = [row["model"]] if with_model else []
+        parts += [row["prompt"], row["metric"]]
+        if row["subset"] != "overall":
+            parts.append(row["subset"])
+        if row.get("group", "all") != "all":
+            parts.append(row["group"])
+        scores["/".join(parts)] = float(row["value"])
+    return scores
 
 
 class Depths(NamedTuple):
@@ -166,8 +154,8 @@ def probe(
         `(rgb, lvp)`, two float arrays of the image's size, as the model gave them.
         `mdnb.model(model).kind` says whether they are `disparity`, `depth` or `metres`.
     """
-    sitting = _sitting(image, model, larger, RunOptions(resize, precision, device))
-    rgb, lvp = (sitting.map(prompt).resized(sitting.size) for prompt in ("rgb", "lvp"))
+    found, options = identify(model, larger=larger), RunOptions(resize, precision, device)
+    lvp, rgb = Photo.of(image).predict(found, METHODS["lvp"], options).layers
     return Depths(rgb.values, lvp.values)
 
 
@@ -201,14 +189,17 @@ def layers(
         `(front, back, glass)`, at the image's size. `back` is the model's own map. `front` is in
         the same units, is never farther, and equals it wherever the boolean `glass` is false.
     """
-    sitting = _sitting(image, model, larger, RunOptions(resize, precision, device))
+    found, options = identify(model, larger=larger), RunOptions(resize, precision, device)
+    photo, method = Photo.of(image), METHODS["auto"]
     if mask is not None:
-        mask = np.asarray(mask)
-        if mask.dtype != bool or mask.shape != sitting.size[::-1]:
+        given = np.asarray(mask)
+        if given.dtype != bool or given.shape != photo.size[::-1]:
             raise MdnbError(
-                f"The mask is {mask.dtype} of shape {mask.shape}; it must be bool of shape "
-                f"{sitting.size[::-1]}."
+                f"The mask is {given.dtype} of shape {given.shape}; it must be bool of shape "
+                f"{photo.size[::-1]}."
             )
-    own = sitting.map("rgb").resized(sitting.size)
-    found = sitting.painted_layers(own, mask)
-    return TwoDepths(own.brought_forward(found.glass.values), own.values, found.ambiguous)
+        method = painting("paint", Masks(lambda _: given), Painting())
+    prediction = photo.predict(found, method, options)
+    back, both = prediction.layers[-1], as_disparity(prediction, photo.size)
+    assert both.glass is not None
+    return TwoDepths(back.brought_forward(both.layers[0].values), back.values, both.glass)

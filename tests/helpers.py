@@ -86,16 +86,20 @@ def write_maps(folder, rgb=RAMP, lvp=None, count=6, suffix=".npy"):
 
 
 class Function:
-    """A `file.py:function` model that counts its passes in a file, from any process."""
+    """A `file.py:function` model that counts its passes in a file, from any process.
+
+    Those on the fixed pictures, which show whether it has changed, are counted apart.
+    """
 
     def __init__(self, path, result="pixels.mean(axis=2)", first="pass"):
-        self.path, self.log = path, path.with_suffix(".log")
+        self.path, self.log, self.checks = path, *map(path.with_suffix, (".log", ".checks"))
         self.spec = f"{path}:predict#nearer"
         self.log.touch()
         path.write_text(
-            "import os, time\nimport numpy as np\n\n"
+            "import os, time, traceback\nimport numpy as np\n\n"
             "def predict(image):\n"
-            f"    with open({str(self.log)!r}, 'a') as log:\n"
+            "    check = '_observe' in [f.f_code.co_name for f, _ in traceback.walk_stack(None)]\n"
+            f"    with open({str(self.checks)!r} if check else {str(self.log)!r}, 'a') as log:\n"
             "        print(os.getpid(), file=log)\n"
             "    pixels = np.asarray(image)\n"
             f"    {first}\n"

@@ -2,11 +2,11 @@
 
 from mdnb.core.depthmap import DepthMap
 from mdnb.core.prediction import Prediction
-from mdnb.methods.base import Method, Scene
+from mdnb.methods.base import Method, Passes
 
 
-def predict(scene: Scene) -> Prediction:
-    rgb = scene.map("rgb")
+def predict(passes: Passes) -> Prediction:
+    rgb = passes.map("rgb")
     return Prediction((DepthMap(rgb.values[:, ::-1].copy(), rgb.kind), rgb))
 
 

@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from mdnb.engine.run import Trial
-from mdnb.engine.trials import Readout
+from mdnb.core.prediction import Prediction
+from mdnb.datasets.sample import Sample
+from mdnb.engine.readouts import Readout
 from mdnb.scores.base import Metric, Score
 
 
-def read(trial: Trial) -> dict[str, float]:
-    disparity = trial.prediction.layers[0].resized(trial.sample.size).disparity()
+def read(sample: Sample, prediction: Prediction) -> dict[str, float]:
+    disparity = prediction.layers[0].resized(sample.size).disparity()
     near = disparity > np.median(disparity)
-    return {"near_glass": 100 * float(near[trial.sample.glass()].mean())}
+    return {"near_glass": 100 * float(near[sample.glass()].mean())}
 
 
 SCORE = Score({"near_glass": Metric("percent", "higher")}, Readout("near", read, labels=("mask",)))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mdnb.core.arrays import Array
-from mdnb.core.prediction import Layers
+from mdnb.core.prediction import Prediction
 
 NEAREST, FARTHEST = 1.0, 10.0
 _GLASS_TINT = np.array([0, 114, 178])
@@ -23,19 +23,17 @@ def assumptions(fov: float) -> str:
     )
 
 
-def point_cloud(image: Array, layers: Layers, fov: float) -> bytes:
-    """Binary PLY: layer 2 everywhere, and layer 1, tinted blue, where the scene is ambiguous."""
-    height, width = image.shape[:2]
+def point_cloud(image: Array, layers: Prediction, known: Array, fov: float) -> bytes:
+    """Binary PLY of the `known` pixels: layer 2, and layer 1, tinted blue, where there is glass."""
+    (height, width), (front, back) = image.shape[:2], layers.layers
     focal = width / 2 / math.tan(math.radians(fov) / 2)
-    low, high = np.percentile([layers.glass.values, layers.background.values], [1, 99])
+    both = [front.values[known], back.values[known]]
+    low, high = np.percentile(both, [1, 99]) if known.any() else (0, 1)
     step = math.ceil(math.sqrt(height * width / _MAX_POINTS))
     kept = np.zeros((height, width), bool)
-    kept[::step, ::step] = True
+    kept[::step, ::step] = known[::step, ::step]
     parts = []
-    for number, layer, where in (
-        (1, layers.glass, kept & layers.ambiguous),
-        (2, layers.background, kept),
-    ):
+    for number, layer, where in ((1, front, kept & layers.glass), (2, back, kept)):
         rows, columns = np.nonzero(where)
         z = 1 / np.interp(layer.values[where], (low, high), (1 / FARTHEST, 1 / NEAREST))
         colour = image[where] if number == 2 else (image[where] + _GLASS_TINT) // 2

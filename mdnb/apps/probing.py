@@ -1,8 +1,7 @@
 """The folder that `mdnb probe` writes for each picture."""
 
 import json
-import sys
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,19 +9,23 @@ from PIL import Image
 from tqdm import tqdm
 
 from mdnb.apps.panels import side_by_side
+from mdnb.apps.photos import Photo, as_disparity, checked_once
 from mdnb.apps.pointcloud import point_cloud
-from mdnb.core.arrays import Array, resized_mask
+from mdnb.core.arrays import Array, smoothly_resized_mask
 from mdnb.core.depthmap import DepthMap
-from mdnb.core.errors import MdnbError, ModelError, some, warn
-from mdnb.core.prediction import Layers
-from mdnb.datasets.sample import Sample, unique_names
+from mdnb.core.errors import MdnbError, ModelError, note, some, warn
+from mdnb.core.prediction import Prediction
+from mdnb.datasets.sample import Dataset, Sample, unique_names
 from mdnb.engine.options import RunOptions
-from mdnb.engine.pictures import Photo, Sitting, features_of
 from mdnb.engine.store import software
 from mdnb.io import images
 from mdnb.io.files import drafted, passed_over, visible_files, write_atomically
-from mdnb.methods.labelfree import sort_layers
+from mdnb.io.fingerprints import Fingerprints
+from mdnb.methods import METHODS, labelfree, painting, resolve_methods
+from mdnb.methods.base import Method
+from mdnb.models import resident
 from mdnb.models.base import Model
+from mdnb.models.finder import finder
 from mdnb.report.colours import coloured, display_range, unit
 
 _FORMAT, _MARK = 1, "probe.json"
@@ -31,14 +34,25 @@ _GLASS = "glass.png"
 _FILES = (_MARK, *_ARRAYS, _GLASS, "side-by-side.png", "latents.png", "layers.ply")
 # Layers take about 100 bytes a pixel to work out, and no network's map is finer than this.
 _WORKING_SIDE = 2560
+RELIABILITY = {
+    "auto": painting.RELIABILITY,
+    "paint": painting.RELIABILITY_WITH_MASKS,
+    "label-free": labelfree.RELIABILITY,
+}
 
 
-@dataclass(frozen=True)
-class Extras:
-    fov: float | None = None  # of the camera that a point cloud assumes; None for no cloud
-    latents: bool = False
-    method: str = "label-free"
-    masks: dict[Path, Path] = field(default_factory=dict)  # by picture, for `paint`
+def choose_method(asked: str | None, masks: Path | None, options: RunOptions) -> str:
+    """By default `auto`, unless the glass finder cannot be loaded, as without PyTorch."""
+    method = asked or ("paint" if masks else "auto")
+    if (method == "paint") != bool(masks):
+        raise MdnbError("--method paint needs --masks, which no other method uses.")
+    if method == "auto" and not asked:
+        try:
+            resident.predictor(finder(), options.runtimes[0])
+        except ModelError as error:
+            warn(f"{error} The layers are by label-free, which is right less often.")
+            return "label-free"
+    return method
 
 
 def _is_output(file: Path) -> bool:
@@ -77,8 +91,6 @@ def _check_destination(folder: Path, picture: Path) -> None:
         known = False
     if not known:
         raise MdnbError(f"{folder / _MARK} is damaged or from a newer mdnb. Choose another --out.")
-    if "method" not in about and folder / _GLASS in present:  # mdnb 1.0 wrote neither
-        raise MdnbError(f"mdnb probe did not write {folder / _GLASS}. Choose another --out.")
 
 
 def _save_map(path: Path, found: DepthMap, size: tuple[int, int]) -> None:
@@ -86,70 +98,87 @@ def _save_map(path: Path, found: DepthMap, size: tuple[int, int]) -> None:
     np.save(path, DepthMap(found.values.astype(np.float32), found.kind).resized(size).values)
 
 
-def _sheet(image: Array, rgb: DepthMap, lvp: DepthMap, layers: Layers, method: str) -> Array:
-    shared = display_range(np.stack([layers.glass.values, layers.background.values]))
+def _sheet(image: Array, maps: Sequence[DepthMap], layers: Prediction, method: str) -> Array:
+    assert layers.glass is not None
+    (rgb, lvp), (front, back) = maps, (layer.values for layer in layers.layers)
+    shared = display_range(np.stack([front, back]))
     panels = {
         "Image": image,
         "Depth from RGB": coloured(unit(rgb.disparity())),
         "Depth from LVP": coloured(unit(lvp.disparity())),
-        f"Glass ({method})": np.where(layers.ambiguous[..., None], image, image // 5),
-        f"Layer 1, the glass ({method})": coloured(unit(layers.glass.values, shared)),
-        f"Layer 2, behind it ({method})": coloured(unit(layers.background.values, shared)),
+        f"Glass ({method})": np.where(layers.glass[..., None], image, image // 5),
+        f"Layer 1, the glass ({method})": coloured(unit(front, shared)),
+        f"Layer 2, behind it ({method})": coloured(unit(back, shared)),
     }
     return side_by_side(panels)
 
 
-def _probe_picture(
-    folder: Path, path: Path, model: Model, options: RunOptions, extras: Extras
+def _probe_photo(
+    folder: Path,
+    photo: Photo,
+    model: Model,
+    method: Method,
+    options: RunOptions,
+    fov: float | None,
+    latents: bool,
 ) -> None:
-    photo = Photo.read(path, options.resize, _WORKING_SIDE)
-    sample = Sample(path.stem, path, photo.size)
-    mask = sample.mask_from(extras.masks[path]) if extras.masks else None
-    sitting = Sitting(model, photo.shown, photo.size, path.name, options, path)
-    maps = [sitting.map(prompt) for prompt in ("rgb", "lvp")]
-    rgb, lvp = (each.resized(photo.preview.shape[1::-1]) for each in maps)
-    if extras.method == "label-free":
-        layers = sort_layers(rgb, lvp)
-    else:
-        layers = sitting.painted_layers(rgb, mask)
-    about = {"format": _FORMAT, "image": path.name, "model": model.identity, "kind": model.kind}
-    about |= {"larger": rgb.larger, "resize": options.resize, "precision": options.precision}
-    about |= {"method": extras.method, "rgb_layer": layers.rgb_layer, "software": software()}
-    features = features_of(model, photo.shown, options) if extras.latents else {}
-    if features:
+    run, sample = photo.run(model, [METHODS["lvp"], method], options), photo.sample
+    passes = run.view(model, sample)
+    rgb, lvp = passes.map("rgb"), passes.map("lvp")
+    layers = as_disparity(method.predict(passes), sample.size)
+    assert layers.glass is not None
+    front, back = layers.layers
+    gap = DepthMap(np.maximum(front.values - back.values, 0), "disparity")
+    about = {"format": _FORMAT, "image": sample.image.name, "model": model.identity}
+    about |= {"kind": model.kind, "larger": rgb.larger}
+    about |= {"resize": options.resize, "precision": options.precision, "method": method.name}
+    about |= {"rgb_layer": layers.rgb_layer, "software": software()}
+    if features := run.features(model, sample) if latents else {}:
         about["cka"] = features.pop("cka")
-    arrays = *maps, layers.glass, layers.background, DepthMap(layers.ambiguity, "disparity")
     with drafted(folder, beside=folder.parent, last=_MARK) as draft:
         (draft / _MARK).write_text(json.dumps(about, indent=1))
-        for name, each in zip(_ARRAYS, arrays, strict=True):
+        for name, each in zip(_ARRAYS, (rgb, lvp, front, back, gap), strict=True):
             _save_map(draft / name, each, photo.size)
-        Image.fromarray(resized_mask(layers.ambiguous, photo.size)).save(draft / _GLASS)
-        sheet = _sheet(photo.preview, rgb, lvp, layers, extras.method)
+        Image.fromarray(smoothly_resized_mask(layers.glass, photo.size)).save(draft / _GLASS)
+        sheet = _sheet(photo.preview, (rgb, lvp), layers, method.name)
         Image.fromarray(sheet).save(draft / "side-by-side.png")
         if features:
             sheet = side_by_side(features, across=2, depth_bar=False)
             Image.fromarray(sheet).save(draft / "latents.png")
-        if extras.fov:
-            (draft / "layers.ply").write_bytes(point_cloud(photo.preview, layers, extras.fov))
+        if fov:
+            known = (rgb.values > 0) | (model.kind != "metres")
+            (draft / "layers.ply").write_bytes(point_cloud(photo.preview, layers, known, fov))
         # Should the process die among the renames, the folder is still known as ours, and says so.
-        unfinished = {"format": _FORMAT, "method": extras.method, "whole": False}
+        unfinished = {"format": _FORMAT, "method": method.name, "whole": False}
         write_atomically(folder / _MARK, json.dumps(unfinished).encode())
         for name in _FILES[1:]:
             (folder / name).unlink(missing_ok=True)
 
 
 def probe_pictures(
-    pictures: dict[str, Path], out: Path, model: Model, options: RunOptions, extras: Extras
+    pictures: dict[str, Path],
+    out: Path,
+    model: Model,
+    options: RunOptions,
+    method_name: str,
+    masks: Path | None = None,
+    fov: float | None = None,
+    latents: bool = False,
 ) -> None:
-    """A picture that cannot be read is reported after the others are done."""
+    """With `fov`, point clouds too. A picture that cannot be read is reported after the others."""
     for name, path in pictures.items():
         _check_destination(out / name, path)
-    each = (2 if extras.method == "label-free" else 3) + (2 if extras.latents else 0)
-    print(f"{model.name}: at most {each * len(pictures):,} passes to run", file=sys.stderr)
-    problems = []
+    # Masks are found by name, so the pictures need not be opened for their sizes.
+    samples = tuple(Sample(name, path, (0, 0)) for name, path in pictures.items())
+    dataset = Dataset("pictures", samples, Fingerprints(out))
+    _, method = resolve_methods([method_name], dataset, masks=str(masks) if masks else None)
+    each = (3 if method.own_prompt else 2) + (2 if latents else 0)
+    note(f"{model.name}: at most {each * len(pictures):,} passes to run")
+    model, problems = checked_once(model, options, stored=True), []
     for name, path in tqdm(pictures.items(), model.name, unit="image"):
         try:
-            _probe_picture(out / name, path, model, options, extras)
+            photo = Photo.shrunk(path, name, options.resize, _WORKING_SIDE)
+            _probe_photo(out / name, photo, model, method, options, fov, latents)
         except ModelError:
             raise
         except MdnbError as error:

@@ -1,9 +1,7 @@
 """What a chapter declares that it needs, and the measurements that it makes."""
 
-import contextlib
 import os
-import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import accumulate
@@ -14,18 +12,18 @@ from IPython.core.getipython import get_ipython
 
 from mdnb.book.parameters import FIGURES_VARIABLE, check_injected
 from mdnb.core.depthmap import DepthMap
-from mdnb.core.errors import MdnbError, MdnbWarning, ModelError, unknown, warn
+from mdnb.core.errors import MdnbError, ModelError, held_warnings, unknown, warn
 from mdnb.core.prediction import Prediction
 from mdnb.datasets import DatasetSpec, is_full_md3k, load_dataset
 from mdnb.datasets.sample import LABELS, Dataset, Sample
 from mdnb.engine import features
 from mdnb.engine.options import RunOptions
-from mdnb.engine.passes import Engine
-from mdnb.engine.run import Run, Trial, View, covers, prompts_of
+from mdnb.engine.run import Run, covers, prompts_of
+from mdnb.engine.runner import Runner
 from mdnb.methods import MethodSpec, resolve_methods
+from mdnb.models import resolve_models
 from mdnb.models.base import Model
 from mdnb.models.finder import finder
-from mdnb.models.specs import resolve_models
 from mdnb.report import figures, notes
 from mdnb.report.display import say
 from mdnb.report.formats import markdown_text
@@ -67,16 +65,17 @@ class Need:
     features: bool = False
     passes: int | None = None
 
-    def ask(self, engine: Engine, dataset: Dataset, models: Sequence[Model]) -> Run:
+    def ask(self, runner: Runner, dataset: Dataset, models: Sequence[Model]) -> Run:
         """Plan its passes, for those of the models that can give them."""
         if not self.twins:
             dataset = replace(
                 dataset, samples=tuple(replace(s, twin=None) for s in dataset.samples)
             )
         if self.features:
+            run = Run(runner, dataset, (), ())
             for model in filter(features.has_features, models):
-                engine.ask(model, features.LATENTS, dataset, dataset.samples)
-            return Run(engine, dataset, (), ())
+                run.request(model, features.LATENTS, dataset.samples)
+            return run
         methods = resolve_methods(self.methods, dataset, models, self.masks)
         if self.passes:
             each = len(prompts_of(methods)) + sum(bool(m.own_prompt) for m in methods)
@@ -85,14 +84,14 @@ class Need:
         able = [model for model in models if covers(model, dataset.samples, prompts_of(methods))]
         methods = [m for m in methods if m.helper in able or m.helper not in models]
         try:
-            return Run(engine, dataset, able, methods)
+            return Run(runner, dataset, able, methods)
         except ModelError as error:
             if not any(method.helper is finder() for method in methods):
                 raise
             # A book of a plain function must build without PyTorch.
             warn(f"{error} The method auto is left out.")
-            engine.drop(finder())
-            return Run(engine, dataset, able, [m for m in methods if m.helper is not finder()])
+            runner.passes.pop(finder(), None)
+            return Run(runner, dataset, able, [m for m in methods if m.helper is not finder()])
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +102,9 @@ class Measurement(Results):
 
     @classmethod
     def _of(cls, run: Run, scoring: Scoring | None = None) -> "Measurement":
-        results = score(run.finish() if run.models else run, scoring)
+        if run.models:
+            notes.warn_about_maps(run.finish())
+        results = score(run, scoring)
         return cls(results.name, results.methods, results.scored, run)
 
     @property
@@ -119,7 +120,7 @@ class Measurement(Results):
     def prediction(self, model: str, method: str, sample: Sample) -> Prediction:
         """Its `layers`, as small maps, and its `glass` if the method finds any."""
         (chosen,) = (each for each in self._run.methods if each.name == method)
-        return Trial(View(self._run, self._run.models[model], sample), chosen).prediction
+        return chosen.predict(self._run.view(self._run.models[model], sample))
 
     def map(self, model: str, method: str, sample: Sample) -> DepthMap:
         """The method's own map, as a small copy with `values`, `disparity()` and `resized`."""
@@ -131,19 +132,10 @@ class Measurement(Results):
         run = self._run
         dataset = replace(run.dataset, samples=tuple(run.twins.values()))
         models = [m for m in run.models.values() if all(run.has_twins(m, x) for x in run.methods)]
-        found = self._of(Run(run.engine, dataset, models, run.methods))
+        found = self._of(Run(run.runner, dataset, models, run.methods))
         for rows in found.scored.values():
             rows["image"] = rows["scene"] = rows["image"].str.removesuffix("-twin")
         return found
-
-
-@contextlib.contextmanager
-def _cautions_on_the_page() -> Iterator[None]:
-    with warnings.catch_warnings(record=True, action="always", category=MdnbWarning) as caught:
-        yield
-    ours = (str(each.message) for each in caught or () if each.category is MdnbWarning)
-    for message in dict.fromkeys(ours):
-        say(f"**Caution.** {markdown_text(message)}")
 
 
 def run_options(options: Mapping[str, Any]) -> tuple[RunOptions, bool]:
@@ -180,7 +172,7 @@ class Study:
         self._takes, self._wants = takes, wants
         self.needs = {name: need for name, need in ({"main": Need()} | needs).items() if need}
         self.options, self._trusted = run_options(self._given["options"])
-        self._engine = Engine(self.options)
+        self._runner = Runner(self.options)
         if get_ipython():
             figures.use_theme(self._given["options"].get("figures") or os.getenv(FIGURES_VARIABLE))
 
@@ -224,10 +216,13 @@ class Study:
         `scoring` takes `assignment`, `align` and `crop`, as `mdnb.evaluate` does.
         """
         need = self.needs[need] if isinstance(need, str) else need
-        with _cautions_on_the_page():
-            run = need.ask(self._engine, load_dataset(*self.source_of(need)), self.models)
+        self._runner.checked.clear()  # a function may have changed since the last cell
+        with held_warnings() as cautions:
+            run = need.ask(self._runner, load_dataset(*self.source_of(need)), self.models)
             notes.warn_about_dataset(run.dataset)
             found = Measurement._of(run, Scoring(**scoring))
+        for message in cautions:
+            say(f"**Caution.** {markdown_text(message)}")
         if run.failures:
             raise ModelError("\n".join(run.failures.values()))
         for model in self.models:
@@ -243,16 +238,19 @@ class Study:
         asked, options = self.needs[need], replace(self.options, force=False)
         dataset, own = load_dataset(*self.source_of(asked)), [model.name for model in self.models]
         others = [model for model in resolve_models(REFERENCES)[0] if model.name not in own]
-        planned = asked.ask(Engine(options), dataset, others).engine
-        stored = [model for model in others if not planned.plan(model).pending]
-        with warnings.catch_warnings(action="ignore", category=MdnbWarning):
-            return Measurement._of(asked.ask(Engine(options), dataset, stored))
+        planned = asked.ask(Runner(options), dataset, others).runner
+        stored = [model for model in others if not planned.pending(model)]
+        with held_warnings():
+            return Measurement._of(asked.ask(Runner(options), dataset, stored))
 
     def features(self, need: str = "main") -> dict[str, dict[str, dict[str, Any]]]:
         """By model and image: `cka` for each block, and four pictures of the features."""
-        dataset = load_dataset(*self.source_of(self.needs[need]))
-        open_models = filter(features.has_features, self.models)
-        return {model.name: self._engine.features(model, dataset) for model in open_models}
+        asked = self.needs[need]
+        run = asked.ask(self._runner, load_dataset(*self.source_of(asked)), self.models)
+        return {
+            model.name: {sample.name: run.features(model, sample) for sample in run.dataset.samples}
+            for model in filter(features.has_features, self.models)
+        }
 
     def introduce(self, dataset: Dataset | None = None, intervals: bool = True) -> None:
         """Say what this run of the chapter measures, and what its dataset lacks."""

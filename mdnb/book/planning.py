@@ -8,12 +8,11 @@ from mdnb.book.chapter import Need, run_options
 from mdnb.book.pages import Page, Request, plan_pages
 from mdnb.core.errors import ModelError, warn
 from mdnb.datasets.sample import Dataset
-from mdnb.engine.passes import Engine
 from mdnb.engine.run import prompts_of
+from mdnb.engine.runner import Runner
 from mdnb.methods.prompts import PromptSpec
-from mdnb.models import resident
+from mdnb.models import resident, resolve_models
 from mdnb.models.base import Model
-from mdnb.models.specs import resolve_models
 from mdnb.report.formats import markdown_text
 
 Load = Callable[[Any], Dataset]
@@ -34,19 +33,19 @@ def needed_images(request: Request) -> Iterator[tuple[Dataset, Sequence[PromptSp
     for page in pages:
         for _, need, dataset in _needs(page, load):
             if not need.features:
-                run = need.ask(Engine(), dataset, ())
+                run = need.ask(Runner(), dataset, ())
                 shown = replace(dataset, samples=(*run.dataset.samples, *run.twins.values()))
                 yield shown, prompts_of(run.methods)
 
 
 def _plan(
-    page: Page, load: Load, engine: Engine, models: dict[str, Model], failures: dict[str, str]
+    page: Page, load: Load, runner: Runner, models: dict[str, Model], failures: dict[str, str]
 ) -> None:
     """Ask for a page's passes. A folder without maps for its main need is left out of it."""
     specs = [spec for spec in page.parameters["models"] if spec in models]
     for name, need, dataset in _needs(page, load):
         run = need.ask(
-            engine, dataset, [models[s] for s in specs if models[s].name not in failures]
+            runner, dataset, [models[s] for s in specs if models[s].name not in failures]
         )
         failures |= run.failures
         if name == "main" and not need.features:
@@ -73,19 +72,19 @@ def run_passes(
     specs = list(dict.fromkeys(spec for page in pages for spec in page.parameters["models"]))
     found, failures = resolve_models(specs, pages[0].parameters.get("larger"), trusted)
     models = dict(zip((spec for spec in specs if spec not in failures), found, strict=True))
-    engine = Engine(replace(options, force=force))
+    runner = Runner(replace(options, force=force))
     for page in pages:
-        _plan(page, load, engine, models, failures)
+        _plan(page, load, runner, models, failures)
     asked = any(any(_needs(page, load)) for page in pages)
     for model in found:
-        if asked and model.saved and not engine.plan(model).passes:
+        if asked and model.saved and not runner.passes[model]:
             failures.setdefault(model.name, f"{model.name} has maps for no chapter; {_EXPORT}.")
-    engine.say_what_is_reused()
-    failures |= engine.run()
+    runner.say_what_is_reused()
+    failures |= runner.run()
     resident.release()
     if all(model.name in failures for model in found):
         raise ModelError("\n".join(failures.values()))
     for page in pages:
         finished = [s for s in page.parameters["models"] if models[s].name not in failures]
         page.parameters["models"], page.run = finished, bool(finished)
-    return found, failures
+    return [runner.checked.get(model, model) for model in found], failures

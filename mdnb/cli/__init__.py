@@ -1,50 +1,36 @@
 """The `mdnb` command. Results go to stdout; progress, notes and errors to stderr."""
 
-import argparse
 import contextlib
+import ctypes
 import gc
 import os
+import platform
 import sys
-import warnings
 from collections.abc import Iterator, Sequence
 
-from mdnb.cli import (
-    build,
-    compare,
-    data,
-    evaluate,
-    generate,
-    label,
-    models,
-    notebooks,
-    probe,
-    report,
+import click
+
+from mdnb.cli import book, data, models, pictures, scoring
+from mdnb.core.errors import MdnbError, held_warnings, note
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+COMMANDS = click.Group(
+    "mdnb",
+    [*book.COMMANDS, *scoring.COMMANDS, *pictures.COMMANDS, data.data, models.models],
+    help="Which surface does a depth model report when it looks at glass?",
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
-from mdnb.cli.allocator import keep_freed_memory
-from mdnb.cli.shared import note
-from mdnb.core.errors import MdnbError, MdnbWarning
-
-_COMMANDS = (build, notebooks, evaluate, report, compare, probe, generate, label, data, models)
 
 
-def make_parser() -> argparse.ArgumentParser:
-    summary = "Which surface does a depth model report when it looks at glass?"
-    parser = argparse.ArgumentParser("mdnb", description=summary, allow_abbrev=False)
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in _COMMANDS:
-        command.add_to(commands)
-    return parser
+def keep_freed_memory() -> None:
+    """glibc gives big blocks back at once, and the kernel then zeroes them for the next layer.
 
-
-@contextlib.contextmanager
-def _warnings_last() -> Iterator[None]:
-    """Each once, and after the output, where no progress bar can push them out of sight."""
-    with warnings.catch_warnings(record=True, action="always", category=MdnbWarning) as caught:
-        try:
-            yield
-        finally:
-            for message in dict.fromkeys(str(each.message) for each in caught or ()):
-                note(f"warning: {message}")
+    This holds for the whole process, so only the command sets it, and never the library.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_MAX, 0)
+        mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
 
 
 @contextlib.contextmanager
@@ -63,20 +49,32 @@ def _results_apart() -> Iterator[None]:
         yield
 
 
+def _run(arguments: Sequence[str]) -> int:
+    with held_warnings() as cautions:
+        try:
+            with COMMANDS.make_context("mdnb", list(arguments)) as context:
+                return int(COMMANDS.invoke(context) or 0)
+        finally:  # after the output, where no progress bar can push them out of sight
+            for message in cautions:
+                note(f"warning: {message}")
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
-    given = make_parser().parse_args(arguments)
     keep_freed_memory()
     is_own_process = arguments is None and sys.stdout is sys.__stdout__
     if is_own_process:
         gc.set_threshold(20_000)  # a large dataset is many small objects, all of which stay
     try:
-        with _warnings_last(), _results_apart() if is_own_process else contextlib.nullcontext():
-            return int(given.run(given) or 0)
+        with _results_apart() if is_own_process else contextlib.nullcontext():
+            return _run(sys.argv[1:] if arguments is None else arguments)
+    except (click.exceptions.Exit, BrokenPipeError):  # after --help, or under `| head`
+        return 0
+    except click.UsageError as error:
+        error.show()
+        return 2
     except KeyboardInterrupt:
         note("\nInterrupted. Finished work is kept; run again to resume.")
         return 130
-    except BrokenPipeError:
-        return 0
     except (MdnbError, OSError) as error:
         note(f"error: {error}")
         return 1

@@ -1,13 +1,17 @@
 """The flags that commands share. Nothing heavy is imported, so that `--help` is instant."""
 
-import argparse
-import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-Parser = argparse.ArgumentParser
-Run = Callable[[argparse.Namespace], int | None]
+from click import Choice, IntRange, option
+
+from mdnb.core.errors import MdnbError, some
+
+if TYPE_CHECKING:
+    from mdnb.engine.options import RunOptions
+    from mdnb.models.base import Model
+
 MODEL = (
     "a built-in name, a hub id[@revision], a checkpoint folder, file.py:function or maps:DIR; "
     "NAME=M names it and M#nearer gives its direction"
@@ -17,136 +21,102 @@ DATASET = (
     "KIND:PATH for a local copy of one, or of gdd-pairs or cleargrasp; "
     "or a folder or zip with images and any of annotations.json, masks, layers and twins"
 )
-
-
-def between(kind: type, low: float, high: float = math.inf) -> Callable[[str], Any]:
-    def number(text: str) -> Any:
-        if not low <= (value := kind(text)) <= high:
-            bounds = f"at least {low}" if high == math.inf else f"from {low} to {high}"
-            raise argparse.ArgumentTypeError(f"must be {bounds}, not {text}")
-        return value
-
-    return number
-
-
-def name_and_value(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not (name and equals and value):
-        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, not {text!r}")
-    return name, value
+COUNT = IntRange(1)
 
 
 def path(text: str) -> Path:
     return Path(text).expanduser()
 
 
-COUNT = between(int, 1)
-_FLAGS: dict[str, dict[str, Any]] = {
-    "--dataset": {
-        "metavar": "D",
-        "default": "glassrooms",
-        "help": f"{DATASET} (default: glassrooms)",
-    },
-    "--limit": {
-        "metavar": "N",
-        "type": COUNT,
-        "help": "use N images, in a seeded, stratified order",
-    },
-    "--out": {"metavar": "DIR", "type": path, "required": True, "help": "the folder to write to"},
-    "--larger": {
-        "choices": ("nearer", "farther", "metres"),
-        "help": "what larger values mean, for a model that does not say",
-    },
-    "--trust-remote-code": {"action": "store_true", "help": "let a checkpoint run its own code"},
-    "--resize": {
-        "choices": ("640x480", "native"),
-        "default": "640x480",
-        "help": "the size at which a prompt is applied (default: 640x480, as in the paper)",
-    },
-    "--precision": {
-        "choices": ("float32", "float16", "bfloat16"),
-        "default": "float32",
-        "help": "16 bits change some orders, and are faster on some hardware (default: float32)",
-    },
-    "--device": {
-        "default": "auto",
-        "help": "auto (the default), cpu, openvino, mps, cuda or cuda:N; "
+def name_and_value(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals and value):
+        raise ValueError(f"expected NAME=VALUE, not {text!r}")
+    return name, value
+
+
+def together(*flags: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """One decorator for several flags."""
+
+    def decorate(command: Any) -> Any:
+        for flag in reversed(flags):
+            command = flag(command)
+        return command
+
+    return decorate
+
+
+model = option("--model", metavar="M", default="dpt", help=MODEL)
+models = option("--model", "models", metavar="M", multiple=True, default=["dpt"], help=MODEL)
+dataset = option("--dataset", metavar="D", default="glassrooms", help=DATASET)
+limit = option("--limit", metavar="N", type=COUNT, help="N images, in a seeded, stratified order")
+out = option("--out", metavar="DIR", type=path, required=True, help="the folder to write to")
+quiet = option("--quiet", is_flag=True, help="show no progress or notes; warnings remain")
+larger = option(
+    "--larger",
+    type=Choice(["nearer", "farther", "metres"]),
+    help="what larger values mean, for a model that does not say",
+)
+resize = option(
+    "--resize",
+    type=Choice(["640x480", "native"]),
+    default="640x480",
+    help="the size at which a prompt is applied; the paper's is 640x480",
+)
+prompts = option(
+    "--prompt",
+    "prompts",
+    metavar="P",
+    multiple=True,
+    help="NAME[:key=value] or file.py:function; rgb and lvp if none is given",
+)
+masks = option("--masks", metavar="M", help="masks or a segmenter, for mask-predicted and paint")
+assignment = option(
+    "--assignment",
+    type=Choice(["alpha", "best", "1", "2"]),
+    default="alpha",
+    help="RGB's layer: by its alpha's sign, the better one (Eq. 2), or as given",
+)
+one_pass = together(
+    larger,
+    option("--trust-remote-code", is_flag=True, help="let a checkpoint run its own code"),
+    resize,
+    option(
+        "--precision",
+        type=Choice(["float32", "float16", "bfloat16"]),
+        default="float32",
+        help="16 bits change some orders, and are faster on some hardware",
+    ),
+    option(
+        "--device",
+        default="auto",
+        help="auto, cpu, openvino, mps, cuda or cuda:N; "
         "eval and build take several, as in cuda:0,cuda:1",
-    },
-    "--batch-size": {
-        "metavar": "N",
-        "type": COUNT,
-        "help": "images in one pass (default: 8 on CUDA, otherwise 1)",
-    },
-    "--scheduler": {
-        "metavar": "ADDRESS",
-        "help": "run the passes on this Dask scheduler's workers",
-    },
-    "--prompt": {
-        "metavar": "P",
-        "action": "append",
-        "help": "NAME[:key=value] or file.py:function; repeatable (default: rgb and lvp)",
-    },
-    "--method": {
-        "metavar": "M",
-        "action": "append",
-        "help": "auto, paint, native, label-free, mask-true, a control or a prompt; repeatable; "
-        "without --prompt, it takes the place of lvp",
-    },
-    "--force": {"action": "store_true", "help": "run every pass again, whatever is stored"},
-    "--quiet": {"action": "store_true", "help": "show no progress or notes; warnings remain"},
-    "--by": {
-        "metavar": "KEY",
-        "help": "also split every score by kind (of scene), area (of glass) or FILE.csv:COLUMN",
-    },
-    "--rows": {"metavar": "FILE", "type": path, "help": "write a CSV row for each pair or image"},
-    "--figures": {
-        "choices": ("pdf", "svg"),
-        "help": "write each figure to DIR/figures in this format; a book has PDFs by default",
-    },
-    "--notebooks": {
-        "metavar": "DIR",
-        "type": path,
-        "help": "use your edited copies of the notebooks; a book also takes any that you added",
-    },
-    "--controls": {"action": "store_true", "help": "add hypotheses that know nothing about glass"},
-    "--masks": {
-        "metavar": "M",
-        "help": "a folder of masks or a segmenter, for mask-predicted and paint",
-    },
-    "--assignment": {
-        "choices": ("alpha", "best", "1", "2"),
-        "default": "alpha",
-        "help": "RGB's layer: by its alpha's sign (default), the better one (Eq. 2), or as given",
-    },
-    "--align": {
-        "choices": ("depth", "disparity"),
-        "help": "where dense errors fit scale and shift (default: the model's own space)",
-    },
-    "--crop": {
-        "choices": ("none", "nyu", "eigen", "garg"),
-        "help": "the pixels that dense errors score (default: the layout's usual crop)",
-    },
-    "--format": {
-        "choices": ("table", "csv", "json", "markdown", "latex", "paper"),
-        "default": "table",
-        "help": "csv and json are tidy rows; paper is LaTeX in the paper's order (default: table)",
-    },
-}
-ONE_MODEL = ("--larger", "--trust-remote-code", "--resize", "--precision", "--device")
-MANY_PASSES = (*ONE_MODEL, "--batch-size", "--scheduler", "--force", "--quiet")
-SCORING = ("--method", "--masks", "--assignment", "--align", "--crop", "--by", "--rows")
+    ),
+)
+many_passes = together(
+    one_pass,
+    option("--batch-size", metavar="N", type=COUNT, help="images in a pass: 8 on CUDA, or else 1"),
+    option("--scheduler", metavar="ADDRESS", help="run the passes on this Dask scheduler"),
+    option("--force", is_flag=True, help="run every pass again, whatever is stored"),
+    quiet,
+)
 
 
-def command(group: Any, name: str, run: Run | None, summary: str, *flags: str) -> Parser:
-    parser: Parser = group.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-    parser.set_defaults(run=run)
-    for flag in flags:
-        parser.add_argument(flag, **_FLAGS[flag])
-    return parser
+def one_model(
+    spec: str, larger: str | None, trust_remote_code: bool, **running: Any
+) -> tuple["Model", "RunOptions"]:
+    """From the flags of `one_pass` or `many_passes`."""
+    from mdnb.engine.options import RunOptions
+    from mdnb.models import model
+
+    options = RunOptions(**running)
+    if len(options.runtimes) > 1:
+        raise MdnbError("This command runs on one device; only eval and build take several.")
+    return model(spec, larger=larger, trust_remote_code=trust_remote_code), options
 
 
-def model_flag(parser: Parser, default: str, repeatable: bool) -> None:
-    how: dict[str, Any] = {"action": "append"} if repeatable else {"default": default}
-    text = f"{MODEL}; repeatable" if repeatable else MODEL
-    parser.add_argument("--model", metavar="M", help=f"{text} (default: {default})", **how)
+def fail_if_any(failures: dict[str, str]) -> None:
+    """For models that failed while others finished. Their reasons were given as warnings."""
+    if failures:
+        raise MdnbError(f"{some(list(failures))} failed, for the reasons above. The rest finished.")

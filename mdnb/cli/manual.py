@@ -1,36 +1,33 @@
-"""The book's reference of commands and flags, written from the parser. A Sphinx extension."""
+"""The book's reference of commands and flags, written from the commands. A Sphinx extension."""
 
-import argparse
 import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from mdnb.cli import make_parser
+import click
+
+from mdnb.cli import COMMANDS
 from mdnb.report.formats import markdown_text
 
 _MARK = "% Every command and flag is written here, from the parser."
 
 
-def _commands(parser: argparse.ArgumentParser) -> Iterator[argparse.ArgumentParser]:
-    if parser.get_default("run"):
-        yield parser
-    for action in parser._actions:
-        if isinstance(action, argparse._SubParsersAction):
-            for command in action.choices.values():
-                yield from _commands(command)
+def commands(parent: click.Context | None = None) -> Iterator[click.Context]:
+    """Each command that can be run."""
+    parent = parent or click.Context(COMMANDS, info_name="mdnb", show_default=True)
+    for name, command in getattr(parent.command, "commands", {}).items():
+        context = click.Context(command, parent, name)
+        if getattr(command, "invoke_without_command", True):
+            yield context
+        yield from commands(context)
 
 
-def _entries(command: argparse.ArgumentParser) -> Iterator[tuple[str, str]]:
-    """Each argument as it is typed, and its help."""
-    for action in command._actions:
-        if not isinstance(action, argparse._SubParsersAction | argparse._HelpAction):
-            value = (
-                "|".join(map(str, action.choices or ())) or action.metavar or action.dest.upper()
-            )
-            typed = [*action.option_strings, *([str(value)] if action.nargs != 0 else [])]
-            required = " (required)" if action.required and action.option_strings else ""
-            yield " ".join(typed), f"{action.help}{required}"
+def _flags(context: click.Context) -> Iterator[tuple[str, str]]:
+    """Each as it is typed, and its help."""
+    for flag in context.command.params:
+        if isinstance(flag, click.Option) and (record := flag.get_help_record(context)):
+            yield record[0], record[1] + (" [repeatable]" if flag.multiple else "")
 
 
 def _definition(typed: str, meaning: str) -> str:
@@ -41,19 +38,17 @@ def _definition(typed: str, meaning: str) -> str:
 
 def reference() -> str:
     """Markdown. A flag that several commands share is explained once, at the end."""
-    commands = list(_commands(make_parser()))
-    uses = Counter(entry for command in commands for entry in _entries(command))
+    uses = Counter(flag for context in commands() for flag in _flags(context))
     # Where a flag has several meanings, only the most usual one is shared.
-    usual = {entry[0].split()[0]: entry for entry in sorted(uses, key=uses.__getitem__)}
-    shared = sorted(each for flag, each in usual.items() if flag[0] == "-" and uses[each] > 1)
-    parts = []
-    for command in commands:
-        entries = list(_entries(command))
-        parts += [f"## {command.prog}", markdown_text(command.description or "")]
-        parts += [_definition(*entry) for entry in entries if entry not in shared]
-        if common := [f"`{entry[0].split()[0]}`" for entry in entries if entry in shared]:
+    usual = {flag[0].split()[0]: flag for flag in sorted(uses, key=uses.__getitem__)}
+    shared, parts = sorted(flag for flag in usual.values() if uses[flag] > 1), []
+    for context in commands():
+        usage = " ".join([context.command_path, *context.command.collect_usage_pieces(context)])
+        parts += [f"## {context.command_path}", markdown_text(context.command.help or "")]
+        parts += [f"`{usage}`", *(_definition(*f) for f in _flags(context) if f not in shared)]
+        if common := [f"`{flag[0].split()[0]}`" for flag in _flags(context) if flag in shared]:
             parts.append(f"It takes these [shared flags](#shared-flags): {', '.join(common)}.")
-    return "\n\n".join([*parts, "## Shared flags", *(_definition(*entry) for entry in shared)])
+    return "\n\n".join([*parts, "## Shared flags", *(_definition(*flag) for flag in shared)])
 
 
 def _fill_in(app: Any, name: str, source: list[str]) -> None:

@@ -1,21 +1,15 @@
 """`mdnb models` and `mdnb models check`."""
 
-from argparse import Namespace
 from typing import Any
 
+from click import argument, get_current_context, group
+
 from mdnb.cli import flags
-from mdnb.cli.shared import one_model
 
 
-def add_to(commands: Any) -> None:
-    parser = flags.command(commands, "models", run, "List the built-in models, or check one.")
-    actions = parser.add_subparsers(metavar="ACTION")
-    summary = "Try a model on a real photograph with true depth."
-    parser = flags.command(actions, "check", check, summary, *flags.ONE_MODEL)
-    parser.add_argument("model", metavar="M", help=flags.MODEL)
-
-
-def run(_: Namespace) -> None:
+@group(invoke_without_command=True)
+def models() -> None:
+    """List the built-in models, or check one."""
     from mdnb.models.catalog import CATALOG, needs
     from mdnb.report.formats import columns
 
@@ -23,14 +17,19 @@ def run(_: Namespace) -> None:
         [name, f"{e.millions:,.0f} M", e.kind, e.verified, e.licence, needs(e)]
         for name, e in CATALOG.items()
     ]
-    print(columns([["name", "size", "output", "verified", "licence", "needs"], *rows]))
+    if not get_current_context().invoked_subcommand:
+        print(columns([["name", "size", "output", "verified", "licence", "needs"], *rows]))
 
 
-def check(given: Namespace) -> int:
-    from mdnb.apps.modelcheck import check_model
+@models.command()
+@argument("spec", metavar="MODEL")
+@flags.one_pass
+def check(spec: str, **running: Any) -> int:
+    """Try a model on a real photograph with true depth."""
+    from mdnb_tools.modelcheck import check_model
 
     failed = False
-    for finding in check_model(*one_model(given)):
+    for finding in check_model(*flags.one_model(spec, **running)):
         outcome = "ok" if finding.passed else "FAILED"
         print(f"{outcome:6}  {finding.check:9}  {finding.detail}", flush=True)
         failed |= not finding.passed

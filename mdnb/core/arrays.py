@@ -26,3 +26,8 @@ def fit_within(size: tuple[int, int], side: int) -> tuple[int, int]:
 
 def resized_mask(mask: Array, size: tuple[int, int]) -> Array:
     return cv2.resize(mask.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT) > 0
+
+
+def smoothly_resized_mask(mask: Array, size: tuple[int, int]) -> Array:
+    """Without the steps that enlarging would show in a photograph."""
+    return cv2.resize(255 * mask.astype(np.uint8), size, interpolation=cv2.INTER_LINEAR) > 127

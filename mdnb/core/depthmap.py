@@ -1,13 +1,11 @@
 """A map and what its values mean. Direction is resolved here and nowhere else."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import cv2
 import numpy as np
 
-from mdnb.core.arrays import Array, check_pixels
-from mdnb.core.errors import MdnbError
-from mdnb.core.mapchecks import STRETCHED, check_infinities, looks_transposed
+from mdnb.core.arrays import Array
 
 Kind = Literal["disparity", "depth", "metres"]
 
@@ -22,6 +20,10 @@ class DepthMap:
 
     def __init__(self, values: Array, kind: Kind) -> None:
         self.values, self.kind = values, kind
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.values.shape[1], self.values.shape[0]
 
     @property
     def larger(self) -> str:
@@ -86,38 +88,3 @@ class DepthMap:
         part = position - low
         top, bottom = corners[:, 0] + (corners[:, 1] - corners[:, 0]) * part[..., 0]
         return np.where(sky.any(axis=(0, 1)), np.inf, top + (bottom - top) * part[..., 1])
-
-
-def as_array(output: Any) -> Array:
-    """An array or a tensor, from any device."""
-    if hasattr(output, "detach"):
-        output = output.detach().cpu()
-        is_narrow = output.element_size() < 4  # NumPy has float16, but no bfloat16
-        if is_narrow and str(output.dtype) not in ("torch.float16", "torch.uint8"):
-            output = output.float()
-    if np.ma.is_masked(output):
-        raise MdnbError("the map has masked values; use infinity for sky")
-    return np.asarray(output)
-
-
-def checked_map(output: Any, kind: Kind, shown: tuple[int, int] | None = None) -> DepthMap:
-    """Validate one map that a model returned for a picture of `shown` (height, width)."""
-    values = as_array(output)
-    if values.dtype.kind not in "iuf":
-        raise MdnbError(f"expected an array of numbers, got {type(output).__name__}")
-    shape, values = values.shape, values.squeeze()
-    if values.ndim != 2 or not values.size:
-        raise MdnbError(f"the map has shape {shape}; expected one value a pixel, (height, width)")
-    if shown and shown != values.shape:
-        turned = values.shape != STRETCHED and looks_transposed(values.shape, shown)
-        if turned or values.shape == shown[::-1]:
-            raise MdnbError(f"the map has shape {shape}, a transpose of the image's {shown}")
-    check_pixels(values.size, "the map")
-    is_half = values.dtype == np.float16
-    values = np.array(values, np.promote_types(values.dtype, np.float32), order="C")
-    if not np.isfinite(values).all():
-        if missing := np.isnan(values).sum():
-            raise MdnbError(f"the map holds {missing:,} NaN values; use infinity for sky")
-        check_infinities(values, kind == "disparity", is_half)
-        values[np.isinf(values)] = np.inf
-    return DepthMap(values, kind)

@@ -1,9 +1,11 @@
 """Errors and warnings that a user can act on."""
 
+import contextlib
 import difflib
 import importlib
+import sys
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 
@@ -17,6 +19,28 @@ class MdnbWarning(UserWarning):
 
 def warn(message: str) -> None:
     warnings.warn(message, MdnbWarning, stacklevel=3)
+
+
+@contextlib.contextmanager
+def held_warnings() -> Iterator[list[str]]:
+    """mdnb's warnings are not shown, but fill the list, each once. Others pass through."""
+    held: list[str] = []
+    show = warnings.showwarning
+
+    def hold(message: Warning | str, category: type[Warning], *place: Any) -> None:
+        if category is not MdnbWarning:
+            show(message, category, *place)
+        elif str(message) not in held:
+            held.append(str(message))
+
+    with warnings.catch_warnings(action="always", category=MdnbWarning):
+        warnings.showwarning = hold  # type: ignore[assignment]
+        yield held
+
+
+def note(text: str) -> None:
+    """Only results go to stdout."""
+    print(text, file=sys.stderr)
 
 
 def unknown(what: str, name: object, choices: Iterable[str], hint: str = "") -> MdnbError:

@@ -4,19 +4,17 @@ import contextlib
 import itertools
 import logging
 import os
-import sys
 import uuid
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from functools import partial
 from typing import Any
 
-from mdnb.core.errors import MdnbError, ModelError, require
+from mdnb.core.errors import MdnbError, ModelError, note, require
+from mdnb.engine.inference import Backend, Task
 from mdnb.engine.options import RunOptions
-from mdnb.engine.plan import Pass
-from mdnb.engine.runner import Backend, Batch, Finished
-from mdnb.models.base import Model, Runtime
+from mdnb.models.base import Runtime
 
 distributed = require("distributed", extra="cluster")
 _POLL_SECONDS = 5
@@ -31,7 +29,7 @@ def _await_worker(client: Any) -> None:
     except ValueError as error:
         raise MdnbError(f"MDNB_WORKER_WAIT must be a whole number of seconds: {error}.") from None
     address = client.scheduler.address
-    print(f"The scheduler at {address} has no worker; waiting up to {seconds} s.", file=sys.stderr)
+    note(f"The scheduler at {address} has no worker; waiting up to {seconds} s.")
     try:
         client.wait_for_workers(1, timeout=seconds)
     except TimeoutError:
@@ -49,7 +47,7 @@ def next_finished(client: Any, futures: list[Any]) -> Any:
             _await_worker(client)
 
 
-def _predict(task: Callable[[Runtime], list[Any]], runtimes: list[Runtime]) -> Any:
+def _predict(task: Task, runtimes: list[Runtime]) -> Any:
     """On a worker. A local cluster's workers are named by their index among the devices."""
     runtime = runtimes[distributed.get_worker().name if len(runtimes) > 1 else 0]
     try:
@@ -59,28 +57,26 @@ def _predict(task: Callable[[Runtime], list[Any]], runtimes: list[Runtime]) -> A
 
 
 def _on_workers(
-    client: Any, options: RunOptions, model: Model, batches: Iterable[Batch]
-) -> Finished:
-    waiting = iter(batches)
-    running: dict[Any, list[Pass]] = {}
+    client: Any, options: RunOptions, tasks: Iterable[tuple[Any, Task]]
+) -> Iterator[tuple[Any, Any]]:
+    waiting = iter(tasks)
+    running: dict[Any, Any] = {}
     try:
         while True:
-            # Two batches a worker: one runs while the next travels.
+            # Two tasks a worker: one runs while the next travels.
             room = 2 * max(1, len(client.nthreads())) - len(running)
-            for batch in itertools.islice(waiting, max(room, 0)):
-                task = partial(_predict, batch.task(model), options.runtimes)
-                running[client.submit(task, key=f"pass-{uuid.uuid4().hex}")] = batch.passes
+            for label, task in itertools.islice(waiting, max(room, 0)):
+                call = partial(_predict, task, options.runtimes)
+                running[client.submit(call, key=f"pass-{uuid.uuid4().hex}")] = label
             if not running:
                 return
             for future in next_finished(client, list(running)):
-                maps = future.result()
-                if isinstance(maps, ModelError):
-                    raise maps
-                yield running.pop(future), maps
+                result = future.result()
+                if isinstance(result, ModelError):
+                    raise result
+                yield running.pop(future), result
     except distributed.KilledWorker as error:
-        raise ModelError(
-            f"{model.name} keeps killing its workers; give them more memory."
-        ) from error
+        raise ModelError("The model keeps killing its workers; give them more memory.") from error
     except (OSError, CancelledError) as error:
         raise MdnbError(f"The cluster was lost ({error}). Run again to resume.") from error
     finally:

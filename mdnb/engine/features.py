@@ -1,20 +1,20 @@
 """A transformer's features under RGB and under LVP."""
 
-from functools import partial
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
 from mdnb.core.arrays import Array
 from mdnb.core.errors import MdnbError, ModelError
-from mdnb.engine.readouts import MapReadout
+from mdnb.core.prediction import Prediction
 from mdnb.io.images import encode
 from mdnb.methods.prompts import Prompt, resolve_prompt
 from mdnb.models import resident
 from mdnb.models.base import Model, Runtime
 
 PICTURES = ("rgb early", "lvp early", "rgb late", "lvp late")
+# A pass under this prompt gives features, and not a map.
+LATENTS = Prompt("latents", {"source": "latents"}, lambda image: image)
 
 
 def token_grids(predictor: Any, image: Array) -> list[Array]:
@@ -72,8 +72,12 @@ def _components(grid: Array) -> Array:
     return np.asarray(picture.reshape(*grid.shape[:2], 3), np.uint8)
 
 
-def compare_features(model: Model, runtime: Runtime, image: Array) -> dict[str, Any]:
-    """`cka` for each block, and a picture for each of `PICTURES`. The network runs twice."""
+def has_features(model: Model) -> bool:
+    return model.adapter == "transformer"
+
+
+def compare_features(model: Model, runtime: Runtime, image: Array) -> Prediction:
+    """No map, but the readouts `cka`, for each block, and `PICTURES`. The network runs twice."""
     if not has_features(model):
         raise ModelError(
             f"{model.name} does not run through transformers, so its features are hidden."
@@ -85,18 +89,5 @@ def compare_features(model: Model, runtime: Runtime, image: Array) -> dict[str, 
         raise ModelError(f"The features of {model.name} cannot be read: {error}") from error
     alike = [round(cka(_tokens(a), _tokens(b)), 4) for a, b in zip(rgb, lvp, strict=True)]
     chosen = rgb[len(rgb) // 4], lvp[len(lvp) // 4], rgb[-1], lvp[-1]
-    return {"cka": alike, **dict(zip(PICTURES, map(_components, chosen), strict=True))}
-
-
-def has_features(model: Model) -> bool:
-    return model.adapter == "transformer"
-
-
-def _picture(name: str, features: dict[str, Any]) -> dict[str, bytes]:
-    return {"png": encode(features[name], "PNG")}
-
-
-# A pass under this prompt gives features, and not a map.
-LATENTS = Prompt("latents", {"source": "latents"}, lambda image: image)
-READOUTS = {name: MapReadout(name, partial(_picture, name)) for name in PICTURES}
-READOUTS["cka"] = MapReadout("cka", itemgetter("cka"))
+    pictures = ({"png": encode(_components(grid), "PNG")} for grid in chosen)
+    return Prediction((), exact={"cka": alike, **dict(zip(PICTURES, pictures, strict=True))})

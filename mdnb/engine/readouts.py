@@ -1,52 +1,52 @@
-"""What is read from a map at its full size, before only a small copy of it is left."""
+"""Readouts: the small JSON values that are read from a prediction, and stored in its place."""
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import astuple
-from functools import partial
-from typing import Any, NamedTuple
+from dataclasses import astuple, dataclass
+from typing import Any
 
 import numpy as np
 
 from mdnb.core import dense
-from mdnb.core.depthmap import DepthMap, Kind, nearness
-from mdnb.core.layered import LayeredMap
+from mdnb.core.depthmap import DepthMap, Kind
+from mdnb.core.prediction import Prediction
 from mdnb.datasets.sample import Sample
-from mdnb.datasets.truth import DepthFile, crop_window
-from mdnb.engine import layers, sketch
+from mdnb.datasets.truth import crop_window
+from mdnb.engine import maps
 from mdnb.engine.tuples import count_right
 from mdnb.io.files import digest
 from mdnb.io.fingerprints import Fingerprints
 
 
-class MapReadout(NamedTuple):
-    """`key` covers all that `compute` reads besides the map.
+@dataclass(frozen=True, eq=False)
+class Readout:
+    """What a score keeps of a prediction.
 
-    A `layered` one is only taken where the model gave several layers or a mask.
+    Attributes:
+        read: From a sample and its prediction to a small JSON value. With the label `twin`, it is
+            also given the prediction for the twin.
+        labels: The labels that it reads. Samples without them are passed over.
+        version: Values are stored under this, so change it with the code. With None, they are
+            computed each time.
     """
 
-    key: str
-    compute: Callable[[Any], Any]
-    layered: bool = False
+    name: str
+    read: Callable[..., Any]
+    labels: tuple[str, ...] = ()
+    version: int | None = None
 
 
-WHOLE = MapReadout("whole", sketch.keep_whole)
+def _at_pairs(sample: Sample, output: Prediction) -> list[list[list[float | None]]]:
+    """By layer, pair and point. JSON has no infinity, so sky is None."""
+    values = np.array([layer.at(sample.points, sample.size) for layer in output.layers])
+    return list(np.where(values == np.inf, None, values).tolist())  # type: ignore[call-overload]
 
 
-def _points(sample: Sample, prediction: DepthMap) -> list[list[float | None]]:
-    values = prediction.at(sample.points, sample.size).tolist()
-    return [[None if value == np.inf else value for value in pair] for pair in values]
-
-
-def _own_points(sample: Sample, output: DepthMap) -> list[list[list[float | None]]]:
-    return [_points(sample, layer) for layer in LayeredMap.of(output).layers]
-
-
-def dense_errors(sample: Sample, prediction: DepthMap) -> dict[str, Any]:
-    """Under every crop and alignment."""
+def dense_errors(sample: Sample, prediction: Prediction) -> dict[str, Any]:
+    """Of the first layer, under every crop and alignment."""
     assert sample.depth
     truth, rules = sample.depth.read(sample.size), sample.depth.protocol
-    full, results = prediction.resized(sample.size), {}
+    full, results = prediction.layers[0].resized(sample.size), {}
     for crop in rules.crops:
         window = crop_window(crop, sample.size)
         valid = truth[window] > 0
@@ -57,25 +57,45 @@ def dense_errors(sample: Sample, prediction: DepthMap) -> dict[str, Any]:
     return results
 
 
-def layer_errors(sample: Sample, prediction: DepthMap) -> dict[str, Any]:
+def layer_errors(sample: Sample, prediction: Prediction) -> dict[str, Any]:
+    """Of the first layer, against both true layers."""
     assert sample.layers
     glass, background = (layer.read(sample.size) for layer in sample.layers)
-    metres = dense.opaque_aligned(prediction.tamed().resized(sample.size), glass, background)
-    return dense.layer_errors(metres, glass, background)
+    full = prediction.layers[0].tamed().resized(sample.size)
+    return dense.layer_errors(dense.opaque_aligned(full, glass, background), glass, background)
 
 
-def _tuple_counts(sample: Sample, prediction: DepthMap) -> dict[str, list[int]]:
-    assert sample.tuples
-    depths = -nearness(prediction.at(sample.tuple_points, sample.size), prediction.kind)
-    return count_right(sample.tuples, depths[None], metres=prediction.kind == "metres")
+# What is read from a model's output at its full size, under the names that the store uses.
+# Those called `own` are taken only where the model gave several layers or a mask.
+AT_FULL_SIZE: dict[str, Callable[[Sample, Prediction], Any]] = {
+    "whole": maps.whole_copy,
+    "sketch": maps.small_copy,
+    "points": lambda sample, output: _at_pairs(sample, output)[0],
+    "errors": dense_errors,
+    "layers": layer_errors,
+    "tuples": lambda sample, output: count_right(sample, Prediction(output.layers[:1])),
+    "own sketch": maps.small_copies,
+    "own glass": maps.glass_copy,
+    "own points": _at_pairs,
+    "own tuples": count_right,
+}
 
 
-def _flat(prediction: DepthMap) -> bool:
-    return bool(prediction.values.min() == prediction.values.max())
-
-
-def _files_key(files: tuple[DepthFile, ...], fingerprints: Fingerprints) -> list[Any]:
-    return [(fingerprints.digest(file.path), astuple(file.protocol)) for file in files]
+def facts(output: Prediction) -> dict[str, Any]:
+    """What every record says of its output, so that a later run can warn of it too."""
+    if not output.layers:
+        return {}
+    first, last = output.layers[0], output.layers[-1]
+    found: dict[str, Any] = {"flat": bool(first.values.min() == first.values.max())}
+    if first.kind == "metres" and (empty := (first.values <= 0).mean()):
+        found["empty"] = float(empty)
+    if not output.is_one_map:
+        near, far = (layer.resized((64, 64)).values for layer in (first, last))
+        # How often the last layer has the larger value, the smaller one, and exactly 0.
+        found["layers rise"] = [int((far > near).sum()), int((far < near).sum())]
+        found["last is zero"] = bool(((far == 0) & (near != 0)).mean() > 0.5)
+        found["layer count"] = len(output.layers)
+    return found
 
 
 def label_key(sample: Sample, label: str, fingerprints: Fingerprints) -> Any:
@@ -84,38 +104,27 @@ def label_key(sample: Sample, label: str, fingerprints: Fingerprints) -> Any:
     if label in ("mask", "twin"):
         return value and fingerprints.digest(value)
     if label in ("depth", "layers"):
-        return _files_key(value if label == "layers" else (value,), fingerprints)
+        files = value if label == "layers" else [value]
+        return [(fingerprints.digest(file.path), astuple(file.protocol)) for file in files]
     if label == "tuples" and value is not None:
         return [hashlib.sha256(array.tobytes()).hexdigest() for array in vars(value).values()]
     return value
 
 
-def readouts_for(sample: Sample, kind: Kind, fingerprints: Fingerprints) -> dict[str, MapReadout]:
-    """Only `layers` and `tuples` are keyed by direction, so a correction seldom repeats a pass."""
+def keys_for(sample: Sample, kind: Kind, fingerprints: Fingerprints) -> dict[str, str]:
+    """Which of `AT_FULL_SIZE` a sample needs, each with a key that covers the labels it reads.
+
+    Only `layers` and `tuples` are keyed by direction, so a correction seldom repeats a pass.
+    """
     inverted = kind == "metres"
-    small = "sketch inverted" if inverted else "sketch"
-    wanted = {
-        "flat": MapReadout("flat", _flat),
-        "sketch": MapReadout(small, partial(sketch.draw, size=sample.size)),
-        "own sketch": MapReadout(
-            f"own {small}", partial(sketch.draw_layers, size=sample.size), layered=True
-        ),
-        "own glass": MapReadout("own glass", sketch.draw_glass, layered=True),
-    }
+    keys = {"sketch": "sketch inverted" if inverted else "sketch"}
     if sample.pairs:
-        key = digest([(pair.first, pair.second) for pair in sample.pairs])
-        wanted["points"] = MapReadout(f"points {key}", partial(_points, sample))
-        own = partial(_own_points, sample)
-        wanted["own points"] = MapReadout(f"own points {key}", own, layered=True)
-    if sample.depth:
-        key = digest(label_key(sample, "depth", fingerprints), inverted)
-        wanted["errors"] = MapReadout(f"errors {key}", partial(dense_errors, sample))
-    if sample.layers:
-        key = digest(label_key(sample, "layers", fingerprints), kind)
-        wanted["layers"] = MapReadout(f"layers {key}", partial(layer_errors, sample))
+        keys["points"] = f"points {digest([(pair.first, pair.second) for pair in sample.pairs])}"
     if sample.tuples:
-        key = digest(label_key(sample, "tuples", fingerprints), kind)
-        wanted["tuples"] = MapReadout(f"tuples {key}", partial(_tuple_counts, sample))
-        own_counts = partial(layers.tuple_counts, sample)
-        wanted["own tuples"] = MapReadout(f"own tuples {key}", own_counts, layered=True)
-    return wanted
+        keys["tuples"] = f"tuples {digest(label_key(sample, 'tuples', fingerprints), kind)}"
+    keys |= {f"own {name}": f"own {key}" for name, key in keys.items()} | {"own glass": "own glass"}
+    if sample.depth:
+        keys["errors"] = f"errors {digest(label_key(sample, 'depth', fingerprints), inverted)}"
+    if sample.layers:
+        keys["layers"] = f"layers {digest(label_key(sample, 'layers', fingerprints), kind)}"
+    return keys

@@ -1,24 +1,25 @@
-"""Some models, under some methods, on one dataset."""
+"""A run: some models, under some methods, on one dataset."""
 
+import io
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from typing import Any
 
-from mdnb.core.arrays import Array
-from mdnb.core.errors import ModelError, some, warn
+import numpy as np
+from PIL import Image
+
+from mdnb.core.errors import ModelError
 from mdnb.core.prediction import Prediction
 from mdnb.datasets.sample import Dataset, Sample
-from mdnb.engine import layers
-from mdnb.engine.passes import Engine, StoredMap
-from mdnb.engine.plan import Known, Ticket
-from mdnb.methods.base import Method
+from mdnb.engine import features
+from mdnb.engine.passes import Pass
+from mdnb.engine.readouts import keys_for
+from mdnb.engine.runner import Runner
+from mdnb.methods.base import Method, Passes
 from mdnb.methods.prompts import Prompt, PromptSpec, resolve_prompt
 from mdnb.models.base import Model
 
-_MAP_FAULTS = {
-    "flat": "are constant, so all their pairs tie and score 0",
-    "coarse": "have only 8 bits, which makes ties; save floats or 16 bits",
-}
+_WHOLE = {"whole": "whole"}
+_FEATURES = {name: name for name in ("cka", *features.PICTURES)}
 
 
 def prompts_of(methods: Sequence[Method]) -> list[Prompt]:
@@ -33,65 +34,84 @@ def covers(model: Model, samples: Sequence[Sample], prompts: Sequence[Prompt]) -
 
 
 class Run:
-    """Asks the engine for every pass that the methods need. `finish` has them run."""
+    """Requests every pass that the methods need. `finish` has them run.
+
+    The methods work on small copies of the maps or, with `whole`, on the maps themselves.
+    """
 
     def __init__(
-        self, engine: Engine, dataset: Dataset, models: Sequence[Model], methods: Sequence[Method]
+        self,
+        runner: Runner,
+        dataset: Dataset,
+        models: Sequence[Model],
+        methods: Sequence[Method],
+        whole: bool = False,
     ) -> None:
-        self.engine, self.dataset, self.methods = engine, dataset, methods
+        self.runner, self.dataset, self.methods, self._whole = runner, dataset, methods, whole
         self.models = {model.name: model for model in models}
         self.failures: dict[str, str] = {}
         self.twins = {s.name: s.without_glass() for s in dataset.with_labels("twin")}
-        self._tickets: dict[tuple[Model, str, str], Ticket] = {}
-        self._known: Known = {}
-        self._on_twins: set[tuple[Model, str]] = set()
+        self.passes: dict[tuple[Model, str, str], Pass] = {}  # by model, prompt and sample
+        self._keys: dict[tuple[str, str], dict[str, str]] = {}
         self._own_prompts: dict[tuple[Method, str], Prompt | None] = {}
         for method in methods:
-            if method.helper and method.helper not in models and any(self._able(method)):
-                self._ask(method.helper, resolve_prompt("rgb"), self._shots(method))
+            able = any(self._can_use(model, method) for model in models)
+            if method.helper and method.helper not in models and able:
+                self.request(method.helper, resolve_prompt("rgb"), self._samples_for(method))
                 if method.own_prompt:  # which cannot be planned before the helper has answered
-                    engine.run_now(method.helper)
+                    runner.run_now(method.helper)
         for model in models:
             try:
-                self._ask_for(model)
+                self._plan(model)
             except ModelError as error:
-                self.failures[model.name] = f"{model.name}: {error}"
-                engine.drop(model)
+                reason = str(error).removeprefix(f"{model.name} ")
+                self.failures[model.name] = f"{model.name}: {reason}"
+                runner.passes.pop(model, None)
 
-    def _able(self, method: Method) -> list[Model]:
+    @staticmethod
+    def _can_use(model: Model, method: Method) -> bool:
         """A folder of maps cannot look at a picture that a method makes."""
-        return [model for model in self.models.values() if not (model.saved and method.own_prompt)]
+        return not (model.saved and method.own_prompt)
 
-    def _shots(self, method: Method) -> list[Sample]:
+    def _samples_for(self, method: Method) -> list[Sample]:
         return [*self.dataset.samples, *(self.twins.values() if method.on_twins else ())]
 
-    def _ask(self, model: Model, prompt: Prompt, samples: Sequence[Sample]) -> None:
-        tickets = self.engine.ask(model, prompt, self.dataset, samples, self._known)
-        for sample, ticket in zip(samples, tickets, strict=True):
-            self._tickets[model, prompt.name + prompt.variant, sample.name] = ticket
+    def _keys_for(self, model: Model, prompt: Prompt, sample: Sample) -> dict[str, str]:
+        if prompt is features.LATENTS:
+            return _FEATURES
+        if self._whole or model.masks:
+            return _WHOLE
+        if (at := (sample.name, model.kind)) not in self._keys:
+            self._keys[at] = keys_for(sample, model.kind, self.dataset.fingerprints)
+        return self._keys[at]
+
+    def request(self, model: Model, prompt: Prompt, samples: Sequence[Sample]) -> None:
+        wanted = [(sample, self._keys_for(model, prompt, sample)) for sample in samples]
+        found = self.runner.request(model, prompt, wanted, self.dataset.fingerprints)
+        for sample, each in zip(samples, found, strict=True):
+            self.passes[model, prompt.name + prompt.variant, sample.name] = each
 
     def own_prompt(self, model: Model, method: Method, sample: Sample) -> Prompt | None:
         """It is the same for every model."""
         if method.own_prompt and (method, sample.name) not in self._own_prompts:
-            self._own_prompts[method, sample.name] = method.own_prompt(View(self, model, sample))
+            self._own_prompts[method, sample.name] = method.own_prompt(self.view(model, sample))
         return self._own_prompts.get((method, sample.name))
 
-    def _ask_for(self, model: Model) -> None:
+    def _plan(self, model: Model) -> None:
         twins = list(self.twins.values())
         for prompt in prompts_of(self.methods):
-            self._ask(model, prompt, self.dataset.samples)
+            self.request(model, prompt, self.dataset.samples)
             if twins and covers(model, twins, [prompt]):
-                self._ask(model, prompt, twins)
-                self._on_twins.add((model, prompt.name))
+                self.request(model, prompt, twins)
         for method in self.methods:
-            if method.own_prompt and model in self._able(method):
-                for sample in self._shots(method):
+            if method.own_prompt and self._can_use(model, method):
+                for sample in self._samples_for(method):
                     if own := self.own_prompt(model, method, sample):
-                        self._ask(model, own, [sample])
+                        self.request(model, own, [sample])
 
     def finish(self) -> "Run":
         """A model that fails is left out, unless all of them do."""
-        self.failures |= self.engine.run()
+        self.failures |= self.runner.run()
         helpers_failed = self.failures.keys() - self.models.keys()
         self.models = {name: m for name, m in self.models.items() if name not in self.failures}
         if helpers_failed or not self.models:
@@ -102,104 +122,49 @@ class Run:
             if not (method.helper and method.helper.name in self.failures)
             and any(self.outputs(model, method) for model in self.models.values())
         ]
-        for model in self.models.values():
-            self._warn_about_maps(model)
-            self._warn_about_order(model)
         return self
-
-    def _layered(self, model: Model) -> list[Ticket]:
-        tickets = (self._tickets[model, "rgb", sample.name] for sample in self.dataset.samples)
-        return [ticket for ticket in tickets if ticket.source.layered]
 
     def outputs(self, model: Model, method: Method) -> set[str]:
         """What a method gives with this model. A native one gives nothing with a single map."""
-        if model not in self._able(method):
+        if not self._can_use(model, method):
             return set()
         if not method.native:
             return set(method.outputs)
-        tickets, found = self._layered(model), set()
-        if any(ticket.source.values[layers.COUNT] > 1 for ticket in tickets):
+        rgb, found = [self.stored(model, "rgb", sample) for sample in self.dataset.samples], set()
+        if any((each["layer count"] or 1) > 1 for each in rgb):
             found |= {"front", "back"}
-        if any(ticket["own glass"] for ticket in tickets):
+        if any(each["own glass"] for each in rgb):
             found |= {"front", "glass"}
         return found
 
-    def _warn_about_order(self, model: Model) -> None:
-        counts = [ticket.source.values[layers.RISE] for ticket in self._layered(model)]
-        larger, smaller = sum(each[0] for each in counts), sum(each[1] for each in counts)
-        nearer, farther = (larger, smaller) if model.kind == "disparity" else (smaller, larger)
-        if nearer > 2 * farther:
-            warn(
-                f"{model.name}: its last layer is mostly nearer than its first. Layers go nearest "
-                "first, and are scored as given. If that map is no layer but, say, a confidence, "
-                "return the depth alone."
-            )
-
-    def _warn_about_maps(self, model: Model) -> None:
-        own = {key[1:]: t.source.values for key, t in self._tickets.items() if key[0] is model}
-        for fault, text in _MAP_FAULTS.items():
-            if found := [
-                f"{image} ({p})" for (p, image), values in own.items() if values.get(fault)
-            ]:
-                warn(f"{model.name}: {len(found)} of {len(own)} maps {text}: {some(found, 3)}.")
-
     def has_twins(self, model: Model, method: Method) -> bool:
-        asked = prompts_of([method])
-        return method.on_twins and all((model, prompt.name) in self._on_twins for prompt in asked)
+        twins = list(self.twins.values())
+        return bool(twins) and method.on_twins and covers(model, twins, prompts_of([method]))
 
-    def ticket(self, model: Model, spec: PromptSpec, sample: Sample) -> Ticket:
-        """Of a finished pass. One that was not planned is run now."""
-        if isinstance(spec, str) and (model, spec, sample.name) in self._tickets:
-            return self._tickets[model, spec, sample.name]
+    def stored(self, model: Model, spec: PromptSpec, sample: Sample) -> Pass:
+        """A finished pass. One that was not planned is run now."""
+        if isinstance(spec, str) and (model, spec, sample.name) in self.passes:
+            return self.passes[model, spec, sample.name]
         prompt = resolve_prompt(spec)
         key = model, prompt.name + prompt.variant, sample.name
-        if key not in self._tickets:
-            self._ask(model, prompt, [sample])
-            self.engine.run_now(model)
-        return self._tickets[key]
+        if key not in self.passes:
+            self.request(model, prompt, [sample])
+            self.runner.run_now(model)
+        return self.passes[key]
 
+    def view(self, model: Model, sample: Sample) -> Passes:
+        """What methods see of a sample. It opens each map once."""
+        opened: dict[Pass, Prediction] = {}
 
-class View:
-    """What a method sees: one sample in front of one model."""
+        def output(prompt: PromptSpec, other: Model | None) -> Prediction:
+            if (each := self.stored(other or model, prompt, sample)) not in opened:
+                opened[each] = each.output()
+            return opened[each]
 
-    def __init__(self, run: Run, model: Model, sample: Sample) -> None:
-        self.sample, self._run, self._model = sample, run, model
-        self._maps: dict[int, StoredMap] = {}
+        return Passes(sample, output)
 
-    @cached_property
-    def points(self) -> Array:
-        return self.sample.points
-
-    def map(self, prompt: PromptSpec = "rgb", model: Model | None = None) -> StoredMap:
-        model = model or self._model
-        ticket = self._run.ticket(model, prompt, self.sample)
-        new = StoredMap(self._run.engine, model, self.points, ticket)
-        return self._maps.setdefault(id(ticket), new)
-
-    def own(self) -> Prediction:
-        return self.map().own()
-
-    @cached_property
-    def twin(self) -> "View":
-        return View(self._run, self._model, self._run.twins[self.sample.name])
-
-
-@dataclass(frozen=True)
-class Trial:
-    """One method on one sample: what a score reads."""
-
-    view: View
-    method: Method
-
-    @property
-    def sample(self) -> Sample:
-        return self.view.sample
-
-    @cached_property
-    def prediction(self) -> Prediction:
-        return self.method.predict(self.view)
-
-    @cached_property
-    def twin(self) -> "Trial":
-        """The same method on the same scene without its glass."""
-        return Trial(self.view.twin, self.method)
+    def features(self, model: Model, sample: Sample) -> dict[str, Any]:
+        """`cka` by block, and the pictures of the features."""
+        each = self.stored(model, features.LATENTS, sample)
+        files = {name: io.BytesIO(each.attachment(name)) for name in features.PICTURES}
+        return {"cka": each["cka"]} | {k: np.asarray(Image.open(f)) for k, f in files.items()}

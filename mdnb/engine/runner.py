@@ -1,156 +1,162 @@
-"""Run pending passes: decode ahead of the model, and read out and store behind it."""
+"""The runner gives a model's map of a sample under a prompt: from the store, or from a pass."""
 
 import contextlib
-import itertools
 import sys
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+import tempfile
+import uuid
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date
 from functools import partial
-from typing import Any, NamedTuple, Never, TypeVar
+from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
-from mdnb.core.arrays import Array
-from mdnb.core.errors import MdnbError, ModelError
-from mdnb.engine.features import LATENTS, compare_features
+from mdnb.core.errors import ModelError, note
+from mdnb.core.prediction import Prediction
+from mdnb.datasets.sample import Sample
+from mdnb.engine import adoption, behaviour, maps
+from mdnb.engine.inference import Backend, backend_for, infer
 from mdnb.engine.options import RunOptions
-from mdnb.engine.plan import Pass, Plan
-from mdnb.engine.readouts import WHOLE
-from mdnb.engine.sketch import restore_whole
-from mdnb.io.images import read_image
-from mdnb.models import resident
-from mdnb.models.base import Model, Runtime
-from mdnb.models.saved import read_saved
-
-T = TypeVar("T")
-_LARGE_PIXELS = 8_000_000
+from mdnb.engine.passes import Pass, keep
+from mdnb.engine.store import Store, folder_of
+from mdnb.io.fingerprints import Fingerprints
+from mdnb.methods.prompts import Prompt
+from mdnb.models.base import Model
 
 
-class Batch(NamedTuple):
-    passes: list[Pass]
-    images: list[Array]
+class Runner:
+    """Collects the passes that are requested, and runs those that the store lacks.
 
-    def task(self, model: Model) -> Callable[[Runtime], list[Any]]:
-        """What to call where the model is. It holds pixels and names, and no path."""
-        if self.passes[0].prompt is LATENTS:
-            return partial(_features, model, self.images)
-        names = [f"{each.sample.image.name} ({each.prompt.name})" for each in self.passes]
-        return partial(resident.predict, model, images=self.images, names=names)
+    Results that are not `stored`, or that nothing identifies, last only as long as the runner.
+    """
 
+    def __init__(self, options: RunOptions | None = None, stored: bool = True) -> None:
+        self.options, self._stored = options or RunOptions(), stored
+        self.checked: dict[Model, Model] = {}  # clear it to have the functions checked again
+        self.passes: dict[Model, dict[Pass, None]] = defaultdict(dict)  # in the order requested
+        self._known: dict[tuple[str, ...], Pass] = {}  # so that a request is made once
+        self._scratch = tempfile.TemporaryDirectory(prefix="mdnb-")
+        self._stores = {True: Store(), False: Store(Path(self._scratch.name))}
+        self._stand_ins: dict[object, str] = defaultdict(lambda: uuid.uuid4().hex)
+        self._renewed: set[str] = set()  # the addresses that have been written
 
-Finished = Iterator[tuple[list[Pass], list[Any]]]
-Backend = Callable[[Model, Iterable[Batch]], Finished]
+    def check(self, model: Model) -> Model:
+        """The model as it is now, with the identity that its results are stored under."""
+        if model not in self.checked:
+            with contextlib.redirect_stdout(sys.stderr):  # what a user's code prints is no result
+                self.checked[model] = behaviour.checked(model, self.options, self._stored)
+        return self.checked[model]
 
+    def _identity(self, part: Model | Prompt) -> dict[str, Any]:
+        return part.identity or {"source": part.name, "run": self._stand_ins[part]}
 
-def _features(model: Model, images: list[Array], runtime: Runtime) -> list[Any]:
-    return [compare_features(model, runtime, image) for image in images]
+    def request(
+        self,
+        model: Model,
+        prompt: Prompt,
+        wanted: Sequence[tuple[Sample, dict[str, str]]],
+        fingerprints: Fingerprints,
+    ) -> list[Pass]:
+        """A pass for each sample, with the keys of the readouts that are wanted of it."""
+        now = self.check(model)
+        settings = {
+            "model": self._identity(now if now.identity else model),
+            "precision": self.options.precision,
+            "prompt": self._identity(prompt),
+            "resize": self.options.resize,
+        }
+        store = self._stores[bool(self._stored and now.identity and prompt.identity)]
+        folder, run, found = folder_of(settings), partial(self.run_now, model), []
+        saved = model.saved[prompt.name] if model.saved else None
+        files = saved.files([sample for sample, _ in wanted]) if saved else [None] * len(wanted)
+        for (sample, keys), file in zip(wanted, files, strict=True):
+            picture = fingerprints.digest(sample.image) if self._stored else sample.name
+            its_map = saved.fingerprints.digest(file) if saved and file else ""
+            address = f"{folder}/{'-'.join(filter(None, [picture, prompt.variant, its_map]))}"
+            new = Pass(now, prompt, sample, keys, settings, store, address, file, run)
+            each = self._known.setdefault((address, model.kind, *keys.values()), new)
+            if not self.options.force or address in self._renewed:
+                each.look_up()
+            found.append(each)
+        self.passes[model] |= dict.fromkeys(found)
+        if saved:
+            saved.fingerprints.save()
+        fingerprints.save()
+        return found
 
+    def pending(self, model: Model) -> dict[str, list[Pass]]:
+        """By address."""
+        waiting = defaultdict(list)
+        for each in self.passes[model]:
+            if each.missing:
+                waiting[each.address].append(each)
+        return waiting
 
-def _ahead(tasks: Iterable[Callable[[], T]], threads: int, window: int) -> Iterator[T]:
-    """Results in order, with at most `window` tasks started and not yet handed over."""
-    with ThreadPoolExecutor(threads) as pool:
-        started: deque[Future[T]] = deque()
-        for task in tasks:
-            started.append(pool.submit(task))
-            while started and (len(started) >= window or started[0].done()):
-                yield started.popleft().result()
-        while started:
-            yield started.popleft().result()
+    def say_what_is_reused(self) -> None:
+        if self.options.quiet:
+            return
+        for model, passes in self.passes.items():
+            reused = {p.address: p.store for p in passes if p.values and not model.saved}
+            if times := sorted(filter(None, (s.written(address) for address, s in reused.items()))):
+                days = dict.fromkeys(str(date.fromtimestamp(t)) for t in (times[0], times[-1]))
+                note(
+                    f"{model.name}: reusing {len(times):,} passes stored on {' to '.join(days)}; "
+                    "--force runs them again."
+                )
 
+    def _keep(self, alike: list[Pass], output: Prediction) -> None:
+        address = alike[0].address
+        keep(alike, output, replace=self.options.force and address not in self._renewed)
+        self._renewed.add(address)
 
-def _prompted(passes: list[Pass], resize: str) -> list[tuple[Pass, Array]]:
-    image = read_image(passes[0].sample.image, resize)
-    return [(each, each.prompt(image)) for each in passes]
+    def _finish_from_whole_maps(self, model: Model) -> None:
+        """A map that was kept whole gives any further readout without the model."""
+        for first, *others in self.pending(model).values():
+            if first["whole"] and (npz := first.store.attachment(first.address, first["whole"])):
+                self._keep([first, *others], maps.restore_whole(npz, model.kind))
 
+    def _infer(self, model: Model, backend: Backend) -> None:
+        waiting, quiet = self.pending(model), self.options.quiet
+        interval = 0.1 if sys.stderr.isatty() else 10
+        bar = tqdm(None, model.name, len(waiting), unit="pass", mininterval=interval, disable=quiet)
 
-def _kind_of_batch(item: tuple[Pass, Array]) -> object:
-    each, image = item
-    return image.shape, each.prompt is LATENTS
+        def finished(each: Pass, output: Prediction) -> None:
+            self._keep(waiting[each.address], output)
+            bar.update()
 
+        def run(passes: Sequence[Pass]) -> None:
+            if distinct := list({each.address: each for each in passes}.values()):
+                infer(distinct, finished, self.options, backend)
 
-def _batches(passes: list[Pass], options: RunOptions, size: int, threads: int) -> Iterator[Batch]:
-    by_image = itertools.groupby(passes, lambda each: each.sample.image)
-    tasks = (partial(_prompted, list(group), options.resize) for _, group in by_image)
-    prepared = itertools.chain.from_iterable(_ahead(tasks, threads, threads + size))
-    for _, alike in itertools.groupby(prepared, _kind_of_batch):
-        while items := list(itertools.islice(alike, size)):
-            yield Batch([each for each, _ in items], [image for _, image in items])
+        with bar:
+            if not self.options.force:
+                adoption.adopt([each for alike in waiting.values() for each in alike], run)
+            run([each for alike in waiting.values() for each in alike if each.missing])
 
-
-def _in_this_process(options: RunOptions, model: Model, batches: Iterable[Batch]) -> Finished:
-    for batch in batches:
-        yield batch.passes, batch.task(model)(options.runtimes[0])
-
-
-def _finish_from_whole_maps(plan: Plan) -> None:
-    """A map that was kept whole gives any further readout without the model."""
-    for each in plan.pending:
-        if WHOLE.key in each.values and (npz := each.attachment(WHOLE.key)):
-            each.keep(restore_whole(npz, plan.model.kind))
-
-
-def _keep_saved(model: Model, each: Pass) -> None:
-    assert each.saved_map
-    try:
-        prediction, coarse = read_saved(each.saved_map, model.kind, each.sample)
-    except MdnbError as error:
-        raise ModelError(f"{model.name} failed on {each.saved_map}: {error}") from error
-    each.keep(prediction, coarse=coarse)
-
-
-def _run(plan: Plan, passes: list[Pass], backend: Backend, bar: "tqdm[Never]") -> None:
-    model, options = plan.model, plan.options
-    large = any(each.sample.size[0] * each.sample.size[1] > _LARGE_PIXELS for each in passes)
-    threads = 1 if large else 2
-    tasks: Iterable[Callable[[], None]]
-    if model.saved:
-        size, tasks = threads, (partial(_keep_saved, model, each) for each in passes)
-    else:
-        size = options.batch_size or resident.default_batch_size(model, options.runtimes[0])
-        size = size if model.batches else 1
-        tasks = (
-            partial(each.keep, output)
-            for done, outputs in backend(model, _batches(passes, options, size, threads))
-            for each, output in zip(done, outputs, strict=True)
-        )
-    for _ in _ahead(tasks, threads, size + 1):
-        bar.update()
-
-
-@contextlib.contextmanager
-def _backend(options: RunOptions) -> Iterator[Backend]:
-    if options.scheduler or len(options.runtimes) > 1:
-        from mdnb.engine.cluster import connected
-
-        with connected(options) as backend:
-            yield backend
-    else:
-        yield partial(_in_this_process, options)
-
-
-def execute(plans: Sequence[Plan]) -> dict[str, str]:
-    """Run the plans, one model at a time. Returns the reason for each model that failed."""
-    for plan in plans:
-        _finish_from_whole_maps(plan)
-    work = [(plan, passes) for plan in plans if (passes := plan.pending)]
-    failures: dict[str, str] = {}
-    if not work:
+    def run(self, *models: Model) -> dict[str, str]:
+        """Run what is pending for these models, or for all. Returns why any of them failed."""
+        counts, failures = {}, dict[str, str]()
+        for model in models or list(self.passes):
+            self._finish_from_whole_maps(model)
+            if count := len(self.pending(model)):
+                counts[model] = count
+                stored = len({each.address for each in self.passes[model]}) - count
+                what = "maps to read" if model.saved else "passes to run"
+                if not self.options.quiet:
+                    note(f"{model.name}: {count:,} {what}, {stored:,} stored")
+        if not counts:
+            return failures
+        with contextlib.redirect_stdout(sys.stderr), backend_for(self.options) as backend:
+            for model in counts:
+                try:
+                    self._infer(model, backend)
+                except ModelError as error:
+                    failures[model.name] = str(error)
         return failures
-    quiet = plans[0].options.quiet
-    for plan, passes in () if quiet else work:
-        what = "maps to read" if plan.model.saved else "passes to run"
-        stored = len(plan.passes) - len(passes)
-        print(f"{plan.model.name}: {len(passes):,} {what}, {stored:,} stored", file=sys.stderr)
-    # What a user's prompt or model prints is no result.
-    with contextlib.redirect_stdout(sys.stderr), _backend(plans[0].options) as backend:
-        for plan, passes in work:
-            interval = 0.2 if sys.stderr.isatty() else 10
-            name, total = plan.model.name, len(passes)
-            bar = tqdm(desc=name, total=total, unit="pass", mininterval=interval, disable=quiet)
-            try:
-                with bar:
-                    _run(plan, passes, backend, bar)
-            except ModelError as error:
-                failures[plan.model.name] = str(error)
-    return failures
+
+    def run_now(self, model: Model) -> None:
+        """For a pass that could not be planned."""
+        if failures := self.run(model):
+            raise ModelError(failures[model.name])

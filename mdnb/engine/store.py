@@ -26,13 +26,14 @@ def software() -> dict[str, str]:
     return found
 
 
-def _model_folder(identity: dict[str, Any], precision: str) -> str:
+def model_folder(identity: dict[str, Any], precision: str) -> str:
+    """The part before the digest is for people only."""
     return f"{slug(identity['source'])}-{digest(identity, precision)}"
 
 
-def shelf(settings: dict[str, Any]) -> str:
-    """The folder for a model, precision, prompt and resize rule; its name is for people only."""
-    model, prompt = _model_folder(settings["model"], settings["precision"]), settings["prompt"]
+def folder_of(settings: dict[str, Any]) -> str:
+    """For a model, precision, prompt and resize rule."""
+    model, prompt = model_folder(settings["model"], settings["precision"]), settings["prompt"]
     return f"{model}/{slug(prompt['source'])}-{digest(prompt, settings['resize'])}"
 
 
@@ -71,8 +72,8 @@ def _read(path: str, address: str, quiet: bool = False) -> dict[str, Any]:
     return {}
 
 
-def _suffix(readout: Any) -> str | None:
-    """A readout that is too large for its record has a file beside it."""
+def file_type(readout: Any) -> str | None:
+    """Of the file beside its record, for a readout that is too large to be in it."""
     if not isinstance(readout, dict):
         return None
     return next((suffix for suffix in ("png", "npz") if suffix in readout), None)
@@ -88,8 +89,9 @@ class Store:
             self._roots.append(str(bundled("data/results")))
 
     def read(self, address: str, wanted: set[str]) -> dict[str, Any]:
-        found: dict[str, Any] = {}
-        for root in self._roots:
+        """A record's readouts. The bundled one is opened only for what is `wanted` and missing."""
+        found = _read(f"{self.folder}/{address}.json", address)
+        for root in self._roots[1:]:
             if not wanted <= found.keys():
                 found = _read(f"{root}/{address}.json", address) | found
         return found
@@ -103,7 +105,7 @@ class Store:
 
     def attachment(self, address: str, readout: dict[str, Any]) -> bytes | None:
         """The file that belongs to a readout, or None if it is lost or damaged."""
-        suffix = str(_suffix(readout))
+        suffix = str(file_type(readout))
         for root in self._roots:
             path = Path(f"{root}/{address}-{readout[suffix]}.{suffix}")
             if path.is_file() and _checksum(content := path.read_bytes()) == readout[suffix]:
@@ -120,7 +122,7 @@ class Store:
         """Add readouts to a record, or `replace` all of them. Returns them as `read` will."""
         stored = dict(readouts)
         for key, value in readouts.items():
-            if suffix := _suffix(value):
+            if suffix := file_type(value):
                 stored[key] = value | {suffix: _checksum(value[suffix])}
                 file = self.folder / f"{address}-{stored[key][suffix]}.{suffix}"
                 write_atomically(file, value[suffix])
@@ -132,16 +134,3 @@ class Store:
             path, _render(record | {"checksum": digest(address, merged), "readouts": merged})
         )
         return stored
-
-    def inherits(self, former: dict[str, Any], heir: dict[str, Any]) -> bool:
-        """Whether results under a `former` identity, which several models shared, are this one's.
-
-        They go to the first model that asks for them.
-        """
-        folder = self.folder / _model_folder(former, "float32")
-        if not folder.is_dir():
-            return False
-        claim = folder / "claimed-by.txt"
-        if not claim.exists():
-            write_atomically(claim, digest(heir).encode())
-        return claim.read_text() == digest(heir)

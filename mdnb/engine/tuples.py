@@ -3,7 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from mdnb.core.arrays import Array
+from mdnb.core.arrays import Array, resized_mask
+from mdnb.core.depthmap import DepthMap, nearness
+from mdnb.core.prediction import Prediction
+from mdnb.datasets.sample import Sample
 from mdnb.datasets.tuples import LAYERS, Tuples
 
 SIZES = {2: "pairs", 3: "triplets", 4: "quadruplets"}
@@ -59,10 +62,34 @@ def score_tuples(tuples: Tuples, depths: Array, *, metres: bool) -> pd.DataFrame
     )
 
 
-def count_right(tuples: Tuples, depths: Array, *, metres: bool) -> dict[str, list[int]]:
-    """How many are right and how many there are, under names such as `first pairs`."""
-    groups = score_tuples(tuples, depths, metres=metres).groupby(["protocol", "size"])["right"]
+def layered_depths(
+    prediction: Prediction, size: tuple[int, int], points: Array | None = None
+) -> tuple[Array, bool]:
+    """Each layer's depths at [x, y] points or at every pixel, and whether they are metres.
+
+    Larger is farther. Outside the glass, the layers after the first are NaN. Maps of unrelated
+    scales cannot be stacked, so only the first of those counts.
+    """
+    # Plain copies, since some maps have an `at` that is only meant for pairs.
+    layers = [DepthMap(layer.values, layer.kind) for layer in prediction.layers]
+    layers = layers if prediction.one_scale else layers[:1]
+    if len({layer.kind for layer in layers}) > 1:
+        layers = [DepthMap(layer.disparity(), "disparity") for layer in layers]
+    values = [m.resized(size).values if points is None else m.at(points, size) for m in layers]
+    depths = -nearness(np.stack(values), layers[0].kind)
+    if prediction.glass is not None:
+        glass = resized_mask(prediction.glass, size)
+        depths[1:, ~(glass if points is None else glass[points[:, 1], points[:, 0]])] = np.nan
+    return depths, layers[0].kind == "metres"
+
+
+def count_right(sample: Sample, prediction: Prediction) -> dict[str, list[int]]:
+    """How many tuples are right and how many there are, under names such as `first pairs`."""
+    assert sample.tuples
+    depths, metres = layered_depths(prediction, sample.size, sample.tuples.points)
+    rows = score_tuples(sample.tuples, depths, metres=metres)
+    counts = rows.groupby(["protocol", "size"])["right"].agg(["sum", "count"]).reset_index()
     return {
         f"{protocol} {SIZES[size]}": [int(right), int(count)]
-        for protocol, size, right, count in groups.agg(["sum", "count"]).reset_index().to_numpy()
+        for protocol, size, right, count in counts.to_numpy()
     }

@@ -11,8 +11,6 @@ from types import ModuleType
 
 import numpy as np
 
-from mdnb.io.imports import finding_with
-
 _lock = threading.RLock()
 
 
@@ -31,6 +29,11 @@ class _SeedsTorch(SourceFileLoader):
         module.manual_seed(0)
 
 
+def _stop_seeding_torch() -> None:
+    """The list is replaced and never edited, because another thread may be going through it."""
+    sys.meta_path = [finder for finder in sys.meta_path if finder is not _SeedsTorch]
+
+
 @contextlib.contextmanager
 def seeded() -> Iterator[None]:
     """Reseed the global generators, so that noise cannot pass for an effect of the prompt."""
@@ -45,5 +48,6 @@ def seeded() -> Iterator[None]:
             restore.enter_context(torch.random.fork_rng(in_use))
             torch.manual_seed(0)
         else:
-            restore.enter_context(finding_with(_SeedsTorch))
+            sys.meta_path = [_SeedsTorch, *sys.meta_path]
+            restore.callback(_stop_seeding_torch)
         yield

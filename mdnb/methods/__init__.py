@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from mdnb.core.errors import MdnbError, some, unknown
 from mdnb.datasets.sample import LABELS, Dataset
 from mdnb.io.usercode import names_function
-from mdnb.methods import controls, givenmasks, labelfree, maskfill, native, painting, paired
-from mdnb.methods.base import Method
-from mdnb.methods.panes import Settings
+from mdnb.methods import controls, givenmasks, labelfree, maskfill, painting
+from mdnb.methods.base import NATIVE, RGB, Method, paired_with_rgb
+from mdnb.methods.panes import Painting
 from mdnb.methods.prompts import PROMPTS, PromptSpec
 from mdnb.models.base import Model
 from mdnb.models.finder import finder
@@ -15,12 +15,12 @@ from mdnb.models.finder import finder
 MethodSpec = Method | PromptSpec
 
 _REGISTERED = [
-    paired.RGB,
-    paired.paired_with_rgb("lvp"),
-    native.METHOD,
+    RGB,
+    paired_with_rgb("lvp"),
+    NATIVE,
     labelfree.label_free(),
     maskfill.filling("mask-true", givenmasks.TRUE, version=1),
-    painting.painting("paint", givenmasks.TRUE, Settings(), version=1),
+    painting.painting("paint", givenmasks.TRUE, Painting(), version=1),
     painting.painting(
         "auto", givenmasks.found_by(finder(), on_twins=True), painting.FOR_FOUND_MASKS, version=2
     ),
@@ -36,9 +36,9 @@ def _methods_of(
     if isinstance(spec, Method):
         return [spec]
     if not isinstance(spec, str):
-        return [paired.paired_with_rgb(spec)]
+        return [paired_with_rgb(spec)]
     if spec == "paint" and masks:
-        return [painting.painting(spec, givenmasks.given(masks, dataset), Settings(), version=1)]
+        return [painting.painting(spec, givenmasks.given(masks, dataset), Painting(), version=1)]
     if spec in METHODS:
         return [METHODS[spec]]
     if spec == "all":
@@ -57,7 +57,7 @@ def _methods_of(
     if spec.partition(":")[0] not in PROMPTS and not names_function(spec):
         names = dict.fromkeys([*METHODS, "mask-predicted", *PROMPTS])
         raise unknown("method or prompt", spec, names, ", or file.py:function")
-    return [paired.paired_with_rgb(spec)]
+    return [paired_with_rgb(spec)]
 
 
 def resolve_methods(

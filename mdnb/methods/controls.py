@@ -1,6 +1,7 @@
 """Second maps that know nothing about glass. None needs a pass of its own."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -9,7 +10,7 @@ from mdnb.core.arrays import SKETCH_SIDE, Array, fit_within
 from mdnb.core.depthmap import DepthMap
 from mdnb.core.planes import plane_through
 from mdnb.core.prediction import Prediction
-from mdnb.methods.base import Method, Scene
+from mdnb.methods.base import Method, Passes, beside_rgb, paired_with_rgb
 from mdnb.models.base import Model
 
 SMOOTHING = 0.15  # the Gaussian's sigma, as a share of the longer side
@@ -42,9 +43,9 @@ def flattened(rgb: DepthMap) -> DepthMap:
     return DepthMap(plane_through(rgb.disparity()), "disparity")
 
 
-def _control(name: str, second: Callable[[Scene], DepthMap]) -> Method:
-    def predict(scene: Scene) -> Prediction:
-        return Prediction((second(scene), scene.map()))
+def _control(name: str, second: Callable[[Passes], DepthMap]) -> Method:
+    def predict(passes: Passes) -> Prediction:
+        return beside_rgb(Prediction((second(passes),)), passes)
 
     return Method(f"control-{name}", predict, paired=True, version=1)
 
@@ -52,22 +53,22 @@ def _control(name: str, second: Callable[[Scene], DepthMap]) -> Method:
 def other_model(model: Model) -> Method:
     """The RGB map of another model in the run."""
 
-    def predict(scene: Scene) -> Prediction:
-        return Prediction((scene.map(model=model), scene.map()))
+    def predict(passes: Passes) -> Prediction:
+        return beside_rgb(passes.single(model=model), passes)
 
     return Method(f"control-model:{model.name}", predict, paired=True, helper=model, on_twins=False)
 
 
-def _all_glass(scene: Scene) -> Prediction:
+def _all_glass(passes: Passes) -> Prediction:
     return Prediction((), glass=np.ones((1, 1), bool))
 
 
 CONTROLS = (
-    _control("rgb", lambda scene: scene.map()),
-    _control("constant", lambda scene: DepthMap(np.ones((2, 2)), "disparity")),
-    _control("coin", lambda scene: Noise(scene.sample.size)),
-    _control("row", lambda scene: ramp(scene.sample.size)),
-    _control("smooth", lambda scene: smoothed(scene.map())),
-    _control("plane", lambda scene: flattened(scene.map())),
+    replace(paired_with_rgb("rgb"), name="control-rgb"),
+    _control("constant", lambda passes: DepthMap(np.ones((2, 2)), "disparity")),
+    _control("coin", lambda passes: Noise(passes.sample.size)),
+    _control("row", lambda passes: ramp(passes.sample.size)),
+    _control("smooth", lambda passes: smoothed(passes.map())),
+    _control("plane", lambda passes: flattened(passes.map())),
 )
 ALL_GLASS = Method("control-all-glass", _all_glass, outputs=("glass",), version=1)

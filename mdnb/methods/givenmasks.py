@@ -10,7 +10,7 @@ import numpy as np
 from mdnb.core.arrays import Array
 from mdnb.datasets.sample import Dataset
 from mdnb.io.stems import FilesByStem
-from mdnb.methods.base import Scene
+from mdnb.methods.base import Passes
 from mdnb.models import checkpoints
 from mdnb.models.base import Model
 from mdnb.models.segmenter import segmenter
@@ -20,16 +20,16 @@ from mdnb.models.segmenter import segmenter
 class Masks:
     """`traits` are the attributes that a `Method` has because it uses these masks."""
 
-    find: Callable[[Scene], Array]
+    find: Callable[[Passes], Array]
     traits: dict[str, Any] = field(default_factory=dict)
 
 
-TRUE = Masks(lambda scene: scene.sample.glass(), {"peeks": ("mask",)})
+TRUE = Masks(lambda passes: passes.sample.glass(), {"peeks": ("mask",)})
 
 
 def found_by(model: Model, on_twins: bool) -> Masks:
-    def find(scene: Scene) -> Array:
-        return np.asarray(scene.map(model=model).values > 0.5)
+    def find(passes: Passes) -> Array:
+        return np.asarray(passes.map(model=model).values > 0.5)
 
     return Masks(find, {"helper": model, "on_twins": on_twins})
 
@@ -41,6 +41,8 @@ def given(spec: str, dataset: Dataset) -> Masks:
         return found_by(segmenter(spec), on_twins=False)
     found = FilesByStem(folder, "masks").files(dataset.samples)
     files = {sample.name: file for sample, file in zip(dataset.samples, found, strict=True)}
-    return Masks(
-        lambda scene: scene.sample.mask_from(files[scene.sample.name]), {"on_twins": False}
-    )
+
+    def find(passes: Passes) -> Array:
+        return passes.sample.mask_from(files[passes.sample.name])
+
+    return Masks(find, {"on_twins": False})

@@ -7,8 +7,8 @@ import numpy as np
 
 from mdnb.core.arrays import SKETCH_SIDE, Array, fit_within
 from mdnb.core.depthmap import DepthMap
-from mdnb.core.prediction import Layers, Prediction
-from mdnb.methods.base import Method, Scene
+from mdnb.core.prediction import Prediction
+from mdnb.methods.base import Method, Passes
 
 # A test holds these figures to the reference results.
 RELIABILITY = (
@@ -21,8 +21,8 @@ RELIABILITY = (
 
 
 @dataclass(frozen=True)
-class Settings:
-    """Distances are shares of the RGB map's range. `tools/measurements/label_free.py` chose them."""
+class Sorting:
+    """In shares of the RGB map's range. `tools/measurements/label_free.py` chose them."""
 
     tolerance: float = 0.001  # residuals below this count as agreement
     threshold: float = 0.05  # a gap above this counts as ambiguous
@@ -60,12 +60,12 @@ def _hollows(disparity: Array, span: float) -> Array:
     return cv2.morphologyEx(disparity, cv2.MORPH_BLACKHAT, column)
 
 
-def sort_layers(rgb: DepthMap, lvp: DepthMap, settings: Settings | None = None) -> Layers:
-    settings = settings or Settings()
-    size = rgb.values.shape[1], rgb.values.shape[0]
+def sort_layers(rgb: DepthMap, lvp: DepthMap, settings: Sorting) -> Prediction:
+    """Two disparity maps on one scale. Where they clearly differ is taken for glass."""
+    size = rgb.size
 
     def small(values: Array) -> Array:
-        # Decided at the size of a sketch, so that a photograph is treated as the benchmark was.
+        # Decided on a small copy, so that a photograph is treated as the benchmark was.
         return cv2.resize(values, fit_within(size, SKETCH_SIDE), interpolation=cv2.INTER_AREA)
 
     first, second = normalised(rgb), normalised(lvp.resized(size))
@@ -74,21 +74,19 @@ def sort_layers(rgb: DepthMap, lvp: DepthMap, settings: Settings | None = None) 
     gap = second - first
     rgb_layer = 1 if gap[np.abs(gap) > settings.threshold].sum() < 0 else 2
     near, far = (first, second) if rgb_layer == 1 else (second, first)
-    ambiguity = np.maximum(near - far, 0)
-    ambiguous = ambiguity > settings.threshold
+    ambiguous = near - far > settings.threshold
     # An upright pane has no hollow between its top and its bottom.
     lift = cv2.resize(_hollows(small(near), settings.bridge), size)
     glass, background = DepthMap(near + ambiguous * lift, "disparity"), DepthMap(far, "disparity")
-    return Layers(glass, background, ambiguity, ambiguous, rgb_layer)
+    return Prediction((glass, background), ambiguous, rgb_layer=rgb_layer)
 
 
 def label_free(name: str = "label-free", **settings: float) -> Method:
-    """The method, with any of its `Settings` changed."""
-    chosen = Settings(**settings)
+    """The method, with any of its settings changed: `tolerance`, `threshold` or `bridge`."""
+    chosen = Sorting(**settings)
 
-    def predict(scene: Scene) -> Prediction:
-        layers = sort_layers(scene.map(), scene.map("lvp"), chosen)
-        return Prediction((layers.glass, layers.background), layers.ambiguous)
+    def predict(passes: Passes) -> Prediction:
+        return sort_layers(passes.map(), passes.map("lvp"), chosen)
 
     outputs = "front", "back", "glass"
     return Method(name, predict, ("lvp",), outputs, version=None if settings else 1)

@@ -7,7 +7,7 @@ from mdnb.core.arrays import Array, fit_within, resized_mask
 from mdnb.core.depthmap import DepthMap, nearness
 from mdnb.core.planes import plane_through
 from mdnb.core.prediction import Prediction
-from mdnb.methods.base import Method, Scene
+from mdnb.methods.base import Method, Passes
 from mdnb.methods.givenmasks import Masks
 
 _SIDE, _RING = 640, 6  # pixels
@@ -43,8 +43,8 @@ def _fill(disparity: Array, glass: Array) -> Array:
 
 
 def filling(name: str, masks: Masks, version: int | None = None) -> Method:
-    def predict(scene: Scene) -> Prediction:
-        rgb, mask = scene.map(), resized_mask(masks.find(scene), scene.sample.size)
+    def predict(passes: Passes) -> Prediction:
+        rgb, mask = passes.map(), resized_mask(masks.find(passes), passes.sample.size)
         return Prediction((Filled(rgb, mask), rgb), mask)
 
     outputs = "front", "back", "glass"

@@ -1,6 +1,7 @@
 """Hide the glass, and run the model again: where it saw through a pane, it now sees a wall.
 
-The idea is Depth4ToM's (Costanzino et al., 2023). `tools/measurements/painting.py` chose the settings.
+The idea is Depth4ToM's (Costanzino et al., 2023).
+`tools/measurements/painting.py` chose the settings.
 """
 
 import hashlib
@@ -10,9 +11,9 @@ import numpy as np
 
 from mdnb.core.arrays import Array, fit_within, resized_mask
 from mdnb.core.prediction import Prediction
-from mdnb.methods.base import Method, Scene
+from mdnb.methods.base import Method, Passes
 from mdnb.methods.givenmasks import Masks
-from mdnb.methods.panes import Front, Settings
+from mdnb.methods.panes import Front, Painting
 from mdnb.methods.prompts import Prompt
 
 # A test holds these figures to the reference results.
@@ -27,11 +28,7 @@ RELIABILITY_WITH_MASKS = (
 _SIDE = 640  # of the mask that is painted
 _BLUR_SIDE, _BLUR_SIGMA = 160, 10  # frost is blurred small, which is quick at any size
 # A found mask misses some glass and spills over some wall. Grey shows both as false edges.
-FOR_FOUND_MASKS = Settings(fill="frost")
-
-
-def _at_working_size(mask: Array, size: tuple[int, int]) -> Array:
-    return resized_mask(mask, fit_within(size, _SIDE))
+FOR_FOUND_MASKS = Painting(fill="frost")
 
 
 def _paint(image: Array, glass: Array, fill: str) -> Array | int:
@@ -45,7 +42,7 @@ def _paint(image: Array, glass: Array, fill: str) -> Array | int:
 
 def paint_over(mask: Array, size: tuple[int, int], fill: str) -> Prompt | None:
     """For a picture of `size`. None if it has no glass to hide."""
-    mask = _at_working_size(mask, size)
+    mask = resized_mask(mask, fit_within(size, _SIDE))
     if not mask.any():
         return None
     bits, (height, width) = np.packbits(mask), mask.shape  # a plan holds thousands of these
@@ -60,18 +57,19 @@ def paint_over(mask: Array, size: tuple[int, int], fill: str) -> Prompt | None:
     return Prompt(f"painted-{fill}", {"source": "painted", "fill": fill}, painted, variant)
 
 
-def painting(name: str, masks: Masks, settings: Settings, version: int | None = None) -> Method:
+def painting(name: str, masks: Masks, settings: Painting, version: int | None = None) -> Method:
     """Scores are only stored with a `version`."""
 
-    def prompt(scene: Scene) -> Prompt | None:
-        return paint_over(masks.find(scene), scene.sample.size, settings.fill)
+    def prompt(passes: Passes) -> Prompt | None:
+        return paint_over(masks.find(passes), passes.sample.size, settings.fill)
 
-    def predict(scene: Scene) -> Prediction:
-        rgb, mask = scene.map(), masks.find(scene)
-        if not (hidden := paint_over(mask, scene.sample.size, settings.fill)):
-            return Prediction((rgb, rgb), mask)
-        glass = _at_working_size(mask, scene.sample.size)
-        return Prediction((Front(rgb, scene.map(hidden), glass, settings), rgb), mask)
+    def predict(passes: Passes) -> Prediction:
+        rgb, mask, size = passes.single(), masks.find(passes), passes.sample.size
+        if not (hidden := paint_over(mask, size, settings.fill)):
+            return Prediction(rgb.layers * 2, mask, rgb.exact)
+        (back,) = rgb.layers
+        front = Front(back, passes.map(hidden), mask, fit_within(size, _SIDE), settings)
+        return Prediction((front, back), mask)
 
     outputs = "front", "back", "glass"
     return Method(

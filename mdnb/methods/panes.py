@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from mdnb.core.arrays import SKETCH_SIDE, Array, fit_within, resized_mask
+from mdnb.core.arrays import SKETCH_SIDE, Array, fit_within, resized_mask, smoothly_resized_mask
 from mdnb.core.dense import fit_line
 from mdnb.core.depthmap import DepthMap, nearness
 from mdnb.core.planes import plane_through
@@ -15,7 +15,7 @@ _LEAST_OPAQUE = 0.02  # of the picture
 
 
 @dataclass(frozen=True)
-class Settings:
+class Painting:
     fill: str = "grey"  # or "mean", the mean colour of what is hidden, or "frost", a wide blur
     align: str = "line"  # or "spread"
     flat: float = 1.0  # how far each region is pressed to its plane, from 0 to 1
@@ -45,7 +45,7 @@ def _aligned(painted: Array, own: Array, glass: Array, rule: str) -> Array:
     return np.asarray(y.mean() + slope * (painted - x.mean()))
 
 
-def pane_surface(rgb: DepthMap, painted: DepthMap, mask: Array, settings: Settings) -> DepthMap:
+def pane_surface(rgb: DepthMap, painted: DepthMap, mask: Array, settings: Painting) -> DepthMap:
     """The glass as a small disparity map, which runs on a little past the mask's edge."""
     size = fit_within((mask.shape[1], mask.shape[0]), SKETCH_SIDE)
     own, glass = _small(rgb, size), resized_mask(mask, size)
@@ -62,15 +62,30 @@ def pane_surface(rgb: DepthMap, painted: DepthMap, mask: Array, settings: Settin
 
 
 class Front(DepthMap):
-    """Disparity at the mask's size: the glass where that is nearer, and else the model's own."""
+    """Disparity, kept at `size`: the glass where that is nearer, and else the model's own."""
 
-    def __init__(self, rgb: DepthMap, painted: DepthMap, mask: Array, settings: Settings) -> None:
+    def __init__(
+        self,
+        rgb: DepthMap,
+        painted: DepthMap,
+        mask: Array,
+        size: tuple[int, int],
+        settings: Painting,
+    ) -> None:
+        self._rgb, self._found, self._mask = rgb, mask, resized_mask(mask, size)
+        self._pane = pane_surface(rgb, painted, self._mask, settings)
+        super().__init__(self._within(self._mask), "disparity")
+
+    def _within(self, mask: Array) -> Array:
         size = mask.shape[1], mask.shape[0]
-        self._rgb, self._mask = rgb, mask
-        self._pane = pane_surface(rgb, painted, mask, settings)
-        own = DepthMap(rgb.disparity(), "disparity").resized(size).values
-        nearer = np.maximum(own, self._pane.resized(size).values)
-        super().__init__(np.where(mask, nearer, own), "disparity")
+        own = DepthMap(self._rgb.disparity(), "disparity").resized(size).values
+        return np.where(mask, np.maximum(own, self._pane.resized(size).values), own)
+
+    def resized(self, size: tuple[int, int], average: bool = False) -> DepthMap:
+        """Put together again at that size, so that the pane's edge stays sharp."""
+        if average:
+            return super().resized(size, average)
+        return DepthMap(self._within(smoothly_resized_mask(self._found, size)), "disparity")
 
     def at(self, points: Array, size: tuple[int, int]) -> Array:
         """The model's own values are exact here, where a small copy would blur them."""

@@ -1,8 +1,11 @@
 """Visual prompts: pure functions from 8-bit RGB to 8-bit RGB."""
 
+import contextlib
 import functools
+import hashlib
 import inspect
 import math
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +16,10 @@ from PIL import Image
 
 from mdnb.core.arrays import Array
 from mdnb.core.errors import MdnbError, unknown
-from mdnb.io.usercode import UserFunction, names_function, repeatable
+from mdnb.io.files import bundled, digest
+from mdnb.io.images import read_image
+from mdnb.io.usercode import LoadedFunction, UserFunction, names_function
+from mdnb.models.function import UserCallable
 
 LAPLACIAN = np.array([[0, 1, 0], [1, -4, 1], [0, 1, 0]], np.float32)
 _EIGHT_NEIGHBOURS = np.array([[-1, -1, -1], [-1, 8, -1], [-1, -1, -1]], np.float32)
@@ -142,18 +148,32 @@ def _settings(name: str, text: str) -> dict[str, float]:
     return settings
 
 
+def fixed_picture() -> Array:
+    """A scene with glass, on which a user's function shows whether it has changed."""
+    return read_image(bundled("data/glassrooms/images/shopfront-1.jpg"))
+
+
+def _from_file(user: UserFunction) -> Prompt:
+    """It is known by what it makes of the fixed picture, and by the files that it reads."""
+    function = LoadedFunction(user)
+    try:
+        shown = Prompt(user.name, None, function)(fixed_picture())
+    except MdnbError:  # it may be made for other pictures, and is then run each time
+        return Prompt(user.name, None, function)
+    behaviour = digest(hashlib.sha256(shown.tobytes()).hexdigest(), function.files())
+    return Prompt(user.name, user.identity | {"behaviour": behaviour}, function)
+
+
 def resolve_prompt(spec: PromptSpec) -> Prompt:
     """A built-in `name[:key=value,...]`, a `file.py:function`, or a callable."""
     if isinstance(spec, Prompt):
         return spec
     if callable(spec):
         name = getattr(spec, "__name__", "custom")
-        return Prompt(f"my-{name}" if name in PROMPTS else name, None, repeatable(spec))
+        return Prompt(f"my-{name}" if name in PROMPTS else name, None, UserCallable(spec))
     if names_function(spec):
-        user = UserFunction.read(spec)
-        load = functools.cache(user.load)
-        # Loading is inside the turn too, or two threads would each load the file.
-        return Prompt(user.name, user.identity, repeatable(lambda image: load()(image)))
+        with contextlib.redirect_stdout(sys.stderr):  # what a user's code prints is no result
+            return _from_file(UserFunction.read(spec))
     name, _, text = spec.partition(":")
     if name not in PROMPTS:
         raise unknown("prompt", name, PROMPTS, ", or file.py:function")

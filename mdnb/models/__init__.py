@@ -2,9 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -12,14 +11,16 @@ from typing import Any
 from mdnb.core.depthmap import Kind
 from mdnb.core.errors import MdnbError, ModelError, unknown
 from mdnb.io.usercode import UserFunction, names_function
-from mdnb.models import callables, checkpoints, weights
+from mdnb.models import checkpoints, weights
 from mdnb.models.base import Model
 from mdnb.models.catalog import CATALOG, MAKERS, Entry, needs
-from mdnb.models.network import NOT_A_MODULE, Network, is_module
+from mdnb.models.function import Network, UserCallable, is_module
 from mdnb.models.saved import SavedMaps
 
 ModelSpec = str | os.PathLike[str] | Callable[..., Any] | Model
 DIRECTIONS: dict[str, Kind] = {"nearer": "disparity", "farther": "depth", "metres": "metres"}
+Preprocess = Callable[[Any], Any] | None
+_NOT_A_MODULE = "preprocess= goes with a torch.nn.Module. Any other model takes the image itself."
 _TRUST = "trust-remote-code"
 # The two back ends of transformers' image processors resize differently.
 _PROCESSOR = {"processor": "torchvision"}
@@ -100,7 +101,8 @@ def _from_text(spec: str, larger: str | None, trusted: bool) -> Model:
         )
     elif names_function(body):
         user = UserFunction.read(body)
-        found = Model(user.name, kind(), user.identity, "function", {"function": user})
+        arguments = {"function": user}
+        found = Model(user.name, kind(), user.identity, "function", arguments, unchecked=True)
     elif base in known:
         entry = CATALOG[known[base]]
         kind(entry.kind)
@@ -117,41 +119,18 @@ def _from_text(spec: str, larger: str | None, trusted: bool) -> Model:
 
 def saved_maps(name: str, maps: SavedMaps, larger: str | None) -> Model:
     # `reader` goes up when the same file comes to be read as another map.
-    identity = {"source": "saved maps", "reader": 2}
-    return Model(name, _kind(name, None, None, larger), identity, saved=maps)
+    kind = _kind(name, None, None, larger)
+    return Model(name, kind, {"source": "saved maps", "reader": 3, "kind": kind}, saved=maps)
 
 
 def _from_callable(
-    function: Callable[..., Any],
-    larger: str | None,
-    name: str | None,
-    preprocess: Callable[[Any], Any] | None,
+    function: Callable[..., Any], larger: str | None, name: str | None, preprocess: Preprocess
 ) -> Model:
     label = name or getattr(function, "__name__", type(function).__name__).strip("<>")
     if is_module(function):
         function = Network(function, preprocess)
-    # A partial equals only itself, whatever `==` means for the user's object.
-    arguments = {"function": partial(function)}
-    return Model(label, _kind(label, None, None, larger), None, "function", arguments)
-
-
-def _versioned(found: Model, version: str, named: bool) -> Model:
-    if found.identity:
-        return replace(found, identity=found.identity | {"version": version})
-    stated = {"source": found.name, "version": version}
-    # A module's weights count whatever it is called, since training changes them in place.
-    if named and not isinstance(found.arguments["function"].func, Network):
-        return replace(found, identity=stated)
-    identity = stated | {"callable": callables.fingerprint(found.arguments["function"])}
-    return replace(found, identity=identity, former_identity=stated)
-
-
-def _as_it_is_now(found: Model) -> Model:
-    """A callable may hold other values than when it was identified."""
-    if not found.identity or "callable" not in found.identity:
-        return found
-    identity = found.identity | {"callable": callables.fingerprint(found.arguments["function"])}
-    return found if identity == found.identity else replace(found, identity=identity)
+    kind, arguments = _kind(label, None, None, larger), {"function": UserCallable(function)}
+    return Model(label, kind, None, "function", arguments, unchecked=True, vouched=bool(name))
 
 
 def model(
@@ -161,7 +140,7 @@ def model(
     name: str | None = None,
     version: str | None = None,
     trust_remote_code: bool = False,
-    preprocess: Callable[[Any], Any] | None = None,
+    preprocess: Preprocess = None,
 ) -> Model:
     """Identify a depth model without loading it.
 
@@ -173,9 +152,8 @@ def model(
             `metres` (farther, and proportional to distance).
         name: What tables and plots call the model.
         version: Results are stored under this text too, so a new one runs any model again. A
-            callable without it is run afresh each time. One with it is known by its `name` or,
-            if none is given, by its code and the values that it holds. A module's weights
-            always count.
+            callable without it is run afresh each time. The results of one with it are reused
+            for as long as it gives the same maps of two fixed pictures.
         trust_remote_code: Allows a checkpoint to run the code that comes with it.
         preprocess: For a module: from a PIL RGB image to its input, which is a tensor or a dict
             of them. A (C, H, W) tensor gets a batch axis, and each goes to the module's device.
@@ -183,9 +161,9 @@ def model(
     if larger and larger not in DIRECTIONS:
         raise unknown("direction", larger, DIRECTIONS)
     if preprocess and not is_module(spec):
-        raise MdnbError(NOT_A_MODULE)
+        raise MdnbError(_NOT_A_MODULE)
     if isinstance(spec, Model):
-        found = _as_it_is_now(spec)
+        found = spec
     elif isinstance(spec, str | os.PathLike):
         found = _from_text(os.fspath(spec), larger, trust_remote_code)
     elif callable(spec):
@@ -194,4 +172,39 @@ def model(
         raise MdnbError(f"A model is a name, a path or a callable, not {spec!r}.")
     if name:
         found = replace(found, name=name)
-    return _versioned(found, version, named=bool(name)) if version else found
+    if version:
+        identity = found.identity or {"source": found.name}
+        found = replace(found, identity=identity | {"version": version})
+    return found
+
+
+def as_list(one_or_many: Any) -> list[Any]:
+    single = isinstance(one_or_many, str | os.PathLike) or callable(one_or_many)
+    return [one_or_many] if single or not isinstance(one_or_many, Iterable) else list(one_or_many)
+
+
+def resolve_models(
+    specs: ModelSpec | Iterable[ModelSpec],
+    larger: str | None = None,
+    trusted: bool = False,
+    preprocess: Preprocess = None,
+) -> tuple[list[Model], dict[str, str]]:
+    """The models, and why others are out of reach. A mistake in any spec stops everything."""
+    found: dict[str, Model] = {}
+    failures = {}
+    # By identity, since a callable may not be hashable.
+    asked = {spec if isinstance(spec, str) else id(spec): spec for spec in as_list(specs)}.values()
+    if preprocess and not any(map(is_module, asked)):
+        raise MdnbError(_NOT_A_MODULE)
+    for spec in asked:
+        try:
+            own = preprocess if is_module(spec) else None
+            each = model(spec, larger=larger, trust_remote_code=trusted, preprocess=own)
+        except ModelError as error:
+            failures[str(spec)] = str(error)
+            continue
+        if found.setdefault(each.name, each) is not each:
+            raise MdnbError(f"Two models are called {each.name!r}. Name them, as in NAME=MODEL.")
+    if not found:
+        raise ModelError("\n".join(failures.values()) or "No model was given.")
+    return list(found.values()), failures

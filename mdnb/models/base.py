@@ -39,7 +39,7 @@ class Model:
 
     name: str
     kind: Kind
-    # All that fixes the model's output. None for a callable whose changes cannot be seen.
+    # What its results are stored under; with None, they are not stored.
     identity: dict[str, Any] | None
     # The module in `mdnb.models` whose `load(runtime, **arguments)` gives the predictor.
     adapter: str = ""
@@ -47,8 +47,9 @@ class Model:
     batches: bool = False
     masks: bool = False  # its map is a glass mask, and not depth
     saved: "SavedMaps | None" = field(default=None, repr=False)
-    # What mdnb 1.0 stored an unnamed callable's results under, before it told callables apart.
-    former_identity: dict[str, Any] | None = field(default=None, repr=False)
+    # A user's function may load anything, so a run first adds its behaviour to its identity.
+    unchecked: bool = False
+    vouched: bool = False  # the user gave its name and version, which stand if it cannot be checked
 
     def load(self, runtime: Runtime) -> Predictor:
         module = importlib.import_module(f"mdnb.models.{self.adapter}")

@@ -63,7 +63,7 @@ CATALOG |= {
         kind,
         millions,
         ("Apache-2.0" if family == "dav1" or size == "small" else _NON_COMMERCIAL)
-        + ", assumed" * (kind == "metres"),
+        + (", assumed" if kind == "metres" else ""),
         family=family,
     )
     for family, (repository, kind) in _FAMILIES.items()

@@ -8,9 +8,10 @@ from functools import partial
 from typing import Any
 
 from mdnb.core.arrays import Array
-from mdnb.core.depthmap import DepthMap, checked_map
 from mdnb.core.errors import MdnbError, ModelError, some
-from mdnb.core.layered import read_output
+from mdnb.core.mapchecks import checked_map
+from mdnb.core.outputs import read_output
+from mdnb.core.prediction import Prediction
 from mdnb.models.base import Model, Predictor, Runtime
 
 _lock = threading.RLock()
@@ -49,8 +50,7 @@ def release() -> None:
 
 
 def predictor(model: Model, runtime: Runtime) -> Predictor:
-    # A callable is cheap to wrap, and two callables may share a name and a version.
-    key, slot = (model.identity, runtime, model.arguments), _slot(model)
+    key, slot = (model.adapter, model.arguments, runtime), _slot(model)
     with _lock, contextlib.redirect_stdout(sys.stderr):  # what a model prints is no result
         if slot.get("key") != key:
             _empty(slot)
@@ -72,9 +72,9 @@ def _out_of_memory(error: BaseException) -> bool:
 
 def predict(
     model: Model, runtime: Runtime, images: list[Array], names: list[str]
-) -> list[DepthMap]:
-    """Checked maps for images of one shape. A batch that does not fit is halved, and stays so."""
-    maps: list[DepthMap] = []
+) -> list[Prediction]:
+    """Checked outputs for images of one shape. A batch that does not fit is halved for good."""
+    maps: list[Prediction] = []
     checked = partial(checked_map, kind=model.kind, shown=images[0].shape[:2])
     with _lock, contextlib.redirect_stdout(sys.stderr):
         run, slot = predictor(model, runtime), _slot(model)

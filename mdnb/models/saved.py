@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from mdnb.core.arrays import Array
-from mdnb.core.depthmap import DepthMap, Kind, checked_map
+from mdnb.core.depthmap import DepthMap, Kind
 from mdnb.core.errors import MdnbError, ModelError, warn
-from mdnb.core.layered import read_output
-from mdnb.core.mapchecks import STRETCHED, looks_transposed
+from mdnb.core.mapchecks import STRETCHED, checked_map, looks_transposed
+from mdnb.core.outputs import read_output
+from mdnb.core.prediction import Prediction
 from mdnb.io.files import slug
 from mdnb.io.maps import read_arrays, read_values
 from mdnb.io.stems import FilesByStem, Named
@@ -62,7 +63,7 @@ class SavedMaps:
         return slug(prompt) in self._folders and any(map(self[prompt].candidates, samples))
 
 
-def read_saved(path: Path, kind: Kind, sample: Named) -> tuple[DepthMap, bool]:
+def read_saved(path: Path, kind: Kind, sample: Named) -> tuple[Prediction, bool]:
     """The map or layers of `sample`, upright, and whether the file has only 8 bits."""
     arrays = read_arrays(path)
     values = next(iter(arrays.values()))

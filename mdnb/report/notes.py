@@ -3,14 +3,22 @@
 from collections.abc import Iterator
 
 from mdnb.core.dense import natural_alignment
-from mdnb.core.errors import warn
+from mdnb.core.errors import some, warn
 from mdnb.datasets.sample import Dataset
 from mdnb.engine.run import Run
+from mdnb.models.base import Model
+from mdnb.report.verdicts import verdict
 from mdnb.scores.base import Scoring
 from mdnb.scores.pairs import ceiling, pair_table
 from mdnb.scores.results import Results
 
 _REVERSED_BELOW = 35  # percent on pairs that have one right answer
+_MAP_FAULTS = {
+    "flat": "are constant, so all their points tie",
+    "coarse": "have only 8 bits, which makes ties; save floats or 16 bits",
+    "last is zero": "have a last layer that is mostly 0, which in disparity is the sky; where a "
+    "ray has no further surface, repeat the layer before",
+}
 _REASONS = {"alpha": "the sign of its alpha", "best": "the better of the two"}
 
 
@@ -18,6 +26,42 @@ def warn_about_dataset(dataset: Dataset) -> None:
     for gap in dataset.gaps():
         warn(gap)
     dataset.fingerprints.save()
+
+
+def _warn_about_layers(run: Run, model: Model) -> None:
+    rgb = [run.stored(model, "rgb", sample) for sample in run.dataset.samples]
+    if not (layered := [each for each in rgb if each["layer count"]]):
+        return
+    larger, smaller = (sum(each["layers rise"][side] for each in layered) for side in (0, 1))
+    nearer, farther = (larger, smaller) if model.kind == "disparity" else (smaller, larger)
+    if nearer > 2 * farther:
+        warn(
+            f"{model.name}: its last layer is mostly nearer than its first. Layers go nearest "
+            "first, and are scored as given. If that map is no layer but, say, a confidence, "
+            "return the depth alone."
+        )
+    if listed := layered[0]["listed"]:
+        count, *shape = listed
+        warn(
+            f"{model.name} returned {count} maps of shape {tuple(shape)}. They were taken for "
+            "layers, and the first was scored as its depth. If they are side outputs, return the "
+            "depth alone; if they are layers, return {'layers': maps}."
+        )
+
+
+def warn_about_maps(run: Run) -> None:
+    """What is odd about each model's output, whether it has just run or was stored."""
+    for model in run.models.values():
+        own = {f"{key[2]} ({p.prompt.name})": p for key, p in run.passes.items() if key[0] is model}
+        for fault, text in _MAP_FAULTS.items():
+            if found := [name for name, each in own.items() if each[fault]]:
+                warn(f"{model.name}: {len(found)} of {len(own)} maps {text}: {some(found, 3)}.")
+        if empty := sum(each["empty"] or 0 for each in own.values()) / len(own):
+            warn(
+                f"{model.name}: {100 * empty:.2g}% of its pixels are 0 m or less. They count as no "
+                "prediction, and are left out of dense scores and point clouds."
+            )
+        _warn_about_layers(run, model)
 
 
 def warn_if_reversed(results: Results) -> None:
@@ -47,7 +91,7 @@ def assignments(run: Run, results: Results, assignment: str) -> Iterator[str]:
 
 def notes(run: Run, scoring: Scoring) -> Iterator[str]:
     """Which alignment and crop were used, and what was left out."""
-    dataset, options = run.dataset, run.engine.options
+    dataset, options = run.dataset, run.runner.options
     if dataset.has("pairs"):
         most = ceiling(pair_table(dataset.samples))
         yield f"One map used twice can reach an ML-SRA of {most:.1f} at most."
@@ -62,3 +106,10 @@ def notes(run: Run, scoring: Scoring) -> Iterator[str]:
     yield from dataset.notes
     if (options.resize, options.precision) != ("640x480", "float32"):
         yield f"Resize rule: {options.resize}; precision: {options.precision}."
+
+
+def verdicts(results: Results) -> Iterator[str]:
+    judged = results.table.query("metric == 'ml_sra' and subset == 'overall'")
+    for name, method in zip(judged["model"], judged["prompt"], strict=True):
+        if not method.startswith("control-"):
+            yield f"Verdict on {name}, {method}: {verdict(results, name, method)}"

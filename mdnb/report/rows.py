@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mdnb.core.errors import MdnbError
-from mdnb.engine.run import Run, Trial, View
+from mdnb.engine.run import Run
 from mdnb.io.files import write_atomically
 from mdnb.report.formats import csv_text
 from mdnb.scores.pairs import pair_table
@@ -32,9 +32,9 @@ def _values(run: Run, model: str, methods: Sequence[str]) -> pd.DataFrame:
     """What the first and the last map of each method hold at each pair."""
     rows = []
     for sample in run.dataset.with_labels("pairs"):
-        view = View(run, run.models[model], sample)
+        view = run.view(run.models[model], sample)
         for method in (each for each in run.methods if each.name in methods):
-            first, *others = Trial(view, method).prediction.layers
+            first, *others = method.predict(view).layers
             values, larger = np.full((len(sample.pairs), 4), np.nan), first.larger
             values[:, :2] = first.at(sample.points, sample.size)
             if others:

@@ -10,7 +10,7 @@ from mdnb.core.dense import ALIGNMENTS
 from mdnb.core.depthmap import Kind
 from mdnb.core.errors import unknown
 from mdnb.datasets.sample import Sample
-from mdnb.engine.trials import Readout
+from mdnb.engine.readouts import Readout
 
 ASSIGNMENTS = ("alpha", "best", "1", "2")
 # A constant, noise, a ramp, and one plane fitted to the model's RGB map.

@@ -5,18 +5,14 @@ from typing import Any
 import pandas as pd
 
 from mdnb.core.dense import natural_alignment
-from mdnb.engine.passes import StoredMap
-from mdnb.engine.readouts import dense_errors
-from mdnb.engine.run import Trial
-from mdnb.engine.trials import Readout
+from mdnb.core.prediction import Prediction
+from mdnb.datasets.sample import Sample
+from mdnb.engine.readouts import Readout, dense_errors
 from mdnb.scores.base import Metric, Outcome, Score, image_rows
 
 
-def _read(trial: Trial) -> Any:
-    first = trial.prediction.layers[0]
-    if isinstance(first, StoredMap):
-        return first.ticket["errors"]
-    return dense_errors(trial.sample, first)
+def _read(sample: Sample, prediction: Prediction) -> Any:
+    return prediction.exact.get("errors") or dense_errors(sample, prediction)
 
 
 def _rows(outcome: Outcome) -> pd.DataFrame:

@@ -10,8 +10,9 @@ import numpy as np
 from mdnb.core.arrays import SKETCH_SIDE, Array, fit_within
 from mdnb.core.depthmap import DepthMap
 from mdnb.core.planes import plane_through
-from mdnb.engine.run import Trial
-from mdnb.engine.trials import Readout
+from mdnb.core.prediction import Prediction
+from mdnb.datasets.sample import Sample
+from mdnb.engine.readouts import Readout
 from mdnb.scores.base import Metric, Score
 
 _SIDE = SKETCH_SIDE // 4
@@ -29,8 +30,8 @@ def _detail(layer: DepthMap, size: tuple[int, int]) -> Array | None:
     return np.asarray(detail / np.linalg.norm(detail))
 
 
-def _read(trial: Trial) -> dict[str, float]:
-    layers, size = trial.prediction.layers, fit_within(trial.sample.size, _SIDE)
+def _read(sample: Sample, prediction: Prediction) -> dict[str, float]:
+    layers, size = prediction.layers, fit_within(sample.size, _SIDE)
     first = _detail(layers[0], size)
     if first is None or (last := _detail(layers[-1], size)) is None:
         return {"detail": 0.0}

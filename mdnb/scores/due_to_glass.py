@@ -6,14 +6,15 @@ lead with the pane, less the same lead in the empty frame.
 
 import pandas as pd
 
-from mdnb.engine.run import Trial
-from mdnb.engine.trials import Readout
+from mdnb.core.prediction import Prediction
+from mdnb.datasets.sample import Sample
+from mdnb.engine.readouts import Readout
 from mdnb.scores.base import Metric, Outcome, Score
 from mdnb.scores.pairs import Orders, hits, read_orders
 
 
-def _read(trial: Trial) -> dict[str, Orders]:
-    return {"pane": read_orders(trial), "frame": read_orders(trial.twin)}
+def _read(sample: Sample, prediction: Prediction, twin: Prediction) -> dict[str, Orders]:
+    return {"pane": read_orders(sample, prediction), "frame": read_orders(sample, twin)}
 
 
 def _rows(outcome: Outcome) -> pd.DataFrame:

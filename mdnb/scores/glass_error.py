@@ -1,13 +1,14 @@
 """One map's error on the glass, where the truth is the first surface and there is a mask."""
 
 from mdnb.core import dense
-from mdnb.engine.run import Trial
-from mdnb.engine.trials import Readout
+from mdnb.core.prediction import Prediction
+from mdnb.datasets.sample import Sample
+from mdnb.engine.readouts import Readout
 from mdnb.scores.base import Metric, Score
 
 
-def _read(trial: Trial) -> dict[str, float]:
-    sample, first = trial.sample, trial.prediction.layers[0]
+def _read(sample: Sample, prediction: Prediction) -> dict[str, float]:
+    first = prediction.layers[0]
     assert sample.depth
     truth, glass, rules = sample.depth.read(sample.size), sample.glass(), sample.depth.protocol
     fitted_on, scored_on = (truth > 0) & ~glass, (truth > 0) & glass

@@ -17,9 +17,9 @@ from mdnb.core import dense
 from mdnb.core.arrays import SKETCH_SIDE, Array, fit_within
 from mdnb.core.depthmap import DepthMap, nearness
 from mdnb.core.planes import plane_through
+from mdnb.core.prediction import Prediction
 from mdnb.datasets.sample import Sample
-from mdnb.engine.run import Trial
-from mdnb.engine.trials import Readout
+from mdnb.engine.readouts import Readout
 from mdnb.scores.base import Metric, Outcome, Score, image_rows
 
 _EDGE = 1.1  # depths further apart than this ratio belong to different surfaces
@@ -63,11 +63,11 @@ def _terms(layer: DepthMap, glass: Array, background: Array) -> dict[str, float]
     return {name: round(float(value), 5) for name, value in terms.items()}
 
 
-def _read(trial: Trial) -> dict[str, Any]:
-    truth = _small_truth(trial.sample)
+def _read(sample: Sample, prediction: Prediction, twin: Prediction) -> dict[str, Any]:
+    truth = _small_truth(sample)
     return {
-        "scene": [_terms(layer, *truth) for layer in trial.prediction.layers],
-        "twin": [_terms(layer, *truth) for layer in trial.twin.prediction.layers],
+        "scene": [_terms(layer, *truth) for layer in prediction.layers],
+        "twin": [_terms(layer, *truth) for layer in twin.layers],
     }
 
 

@@ -2,18 +2,14 @@
 
 from typing import Any
 
-from mdnb.engine.passes import StoredMap
-from mdnb.engine.readouts import layer_errors
-from mdnb.engine.run import Trial
-from mdnb.engine.trials import Readout
+from mdnb.core.prediction import Prediction
+from mdnb.datasets.sample import Sample
+from mdnb.engine.readouts import Readout, layer_errors
 from mdnb.scores.base import Metric, Score
 
 
-def _read(trial: Trial) -> Any:
-    first = trial.prediction.layers[0]
-    if isinstance(first, StoredMap):
-        return first.ticket["layers"]
-    return layer_errors(trial.sample, first)
+def _read(sample: Sample, prediction: Prediction) -> Any:
+    return prediction.exact.get("layers") or layer_errors(sample, prediction)
 
 
 _METRICS = ("layer_position", "absrel_layer1", "absrel_layer2", "absrel_opaque")

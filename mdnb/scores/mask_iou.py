@@ -3,8 +3,9 @@
 import numpy as np
 
 from mdnb.core.arrays import Array, resized_mask
-from mdnb.engine.run import Trial
-from mdnb.engine.trials import Readout
+from mdnb.core.prediction import Prediction
+from mdnb.datasets.sample import Sample
+from mdnb.engine.readouts import Readout
 from mdnb.scores.base import Metric, Score
 
 
@@ -14,8 +15,8 @@ def iou(predicted: Array, true: Array) -> float:
     return float(100 * (predicted & true).sum() / union) if union else 100.0
 
 
-def _read(trial: Trial) -> dict[str, float]:
-    found, sample = trial.prediction.glass, trial.sample
+def _read(sample: Sample, prediction: Prediction) -> dict[str, float]:
+    found = prediction.glass
     if found is None:  # a model that gives a mask for some images found no glass in this one
         found = np.zeros((1, 1), bool)
     return {"mask_iou": iou(resized_mask(found, sample.size), sample.glass())}

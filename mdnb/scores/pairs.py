@@ -7,9 +7,9 @@ import pandas as pd
 
 from mdnb.core.arrays import Array
 from mdnb.core.depthmap import nearness
+from mdnb.core.prediction import Prediction
 from mdnb.datasets.sample import Sample
-from mdnb.engine.run import Trial
-from mdnb.engine.trials import Readout
+from mdnb.engine.readouts import Readout
 
 # For each layer, a character a pair: which point is nearer, a tie, or a fair coin.
 Orders = list[str]
@@ -36,10 +36,10 @@ def pair_table(samples: Sequence[Sample]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*where, "x1", "y1", "x2", "y2", "order1", "order2"])
 
 
-def read_orders(trial: Trial) -> Orders:
+def read_orders(sample: Sample, prediction: Prediction) -> Orders:
     orders = []
-    for layer in trial.prediction.layers:
-        first, second = nearness(layer.at(trial.view.points, trial.sample.size), layer.kind).T
+    for layer in prediction.layers:
+        first, second = nearness(layer.at(sample.points, sample.size), layer.kind).T
         marks = np.full(len(first), _COIN, np.uint8)
         marks[first > second], marks[first < second], marks[first == second] = _FIRST, _SECOND, _TIE
         orders.append(marks.tobytes().decode())

@@ -9,8 +9,8 @@ import pandas as pd
 
 from mdnb.core.errors import MdnbError, some, unknown, warn
 from mdnb.datasets.sample import Dataset
+from mdnb.engine.reading import read_predictions
 from mdnb.engine.run import Run
-from mdnb.engine.trials import read_trials
 from mdnb.methods import METHODS
 from mdnb.methods.base import Method
 from mdnb.models.base import Model
@@ -62,7 +62,7 @@ def _rows_of(run: Run, model: Model, scoring: Scoring) -> dict[Score, pd.DataFra
     samples_with = cache(run.dataset.with_labels)
     pairs_with = cache(lambda *labels: pair_table(samples_with(*labels)))
     frames, allowed = defaultdict(list), list(_allowed(run, model))
-    values = read_trials(run, model, [(method, each.readout) for each, method in allowed])
+    values = read_predictions(run, model, [(method, each.readout) for each, method in allowed])
 
     @cache
     def swapped(method: Method) -> bool:

@@ -11,7 +11,7 @@ from mdnb import MdnbError, MdnbWarning
 from mdnb.apps.pointcloud import point_cloud
 from mdnb.apps.video import SteadyColours, write_video
 from mdnb.core.depthmap import DepthMap
-from mdnb.core.prediction import Layers
+from mdnb.core.prediction import Prediction
 
 
 def test_a_folder_is_finished_before_a_bad_picture_is_reported(cli, brightness, tmp_path):
@@ -26,7 +26,7 @@ def test_a_folder_is_finished_before_a_bad_picture_is_reported(cli, brightness, 
     assert np.load(out / "z/lvp.npy").dtype == np.float32
     assert (out / "z/side-by-side.png").exists()
     assert json.loads((out / "z/probe.json").read_text())["larger"] == "nearer"
-    assert brightness.passes == 12
+    assert brightness.passes == 4  # two of the pictures are alike, and the second run has all
 
 
 def read_ply(content):
@@ -52,7 +52,7 @@ def test_a_point_cloud_is_a_pinhole_projection():
     pane[:, 10:] = True
     maps = (DepthMap(values, "disparity") for values in (1.0 * pane, 0.0 * pane))
     image = texture(0, (20, 10))
-    points = read_ply(point_cloud(image, Layers(*maps, pane, pane, 2), fov=90))
+    points = read_ply(point_cloud(image, Prediction(tuple(maps), pane), np.ones_like(pane), fov=90))
     glass, background = (points[points["layer"] == layer] for layer in (1, 2))
     np.testing.assert_allclose(glass["xyz"][0], [0.05, 0.45, -1], rtol=1e-6)
     np.testing.assert_allclose(background["xyz"][0], [-9.5, 4.5, -10], rtol=1e-6)
@@ -92,7 +92,7 @@ def test_a_wall_keeps_its_colour_when_something_near_comes_into_view():
 def test_a_constant_map_gets_a_warning(cli, tmp_path, command):
     save(tmp_path / "p.png", texture())
     write_video(tmp_path / "clip.mp4", [texture()] * 2, Fraction(30))
-    with pytest.warns(MdnbWarning, match="gave a constant map"):
+    with pytest.warns(MdnbWarning, match="maps are constant"):
         cli(
             *command.split(),
             "--model",

@@ -1,4 +1,3 @@
-import argparse
 import itertools
 import re
 import subprocess
@@ -15,8 +14,7 @@ from mdnb import MdnbError
 from mdnb.book import publishing
 from mdnb.book.contents import listed_notebooks
 from mdnb.book.execution import execute
-from mdnb.cli import make_parser
-from mdnb.cli.manual import reference
+from mdnb.cli.manual import commands, reference
 
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 
@@ -215,17 +213,11 @@ def test_each_cell_of_the_readme_is_the_score_that_its_row_and_column_name():
         assert cells["Best blind ML-SRA"] == ("" if blind is None else f"{blind:.1f}")
 
 
-def flags_of(parser):
-    for action in parser._actions:
-        yield from action.option_strings
-        if isinstance(action, argparse._SubParsersAction):
-            for command in action.choices.values():
-                yield from flags_of(command)
-
-
 def test_the_manual_covers_exactly_the_public_interface():
     documented = set(re.findall(r"^`(--[a-z-]+).*`\n: (?!None)", reference(), re.MULTILINE))
-    assert documented == set(flags_of(make_parser())) - {"-h", "--help"}
+    assert documented == {
+        f for c in commands() for p in c.command.params for f in p.opts if f[0] == "-"
+    }
     page = (ROOT / "book/api.md").read_text()
     assert sorted(re.findall(r":: mdnb\.(\w+)$", page, re.MULTILINE)) == sorted(
         [*mdnb.__all__, "notebook"]

@@ -7,7 +7,7 @@ from helpers import annotate, pair, save, texture
 
 from mdnb.book import builder, planning
 from mdnb.book.pages import Request, plan_pages
-from mdnb.engine.passes import Engine
+from mdnb.engine.runner import Runner
 
 
 @pytest.fixture
@@ -63,10 +63,17 @@ def test_any_change_is_built(built, cli, brightness, tmp_path, change):
 
 def passes_of_a_new_model(model, full, monkeypatch):
     engines = []
-    monkeypatch.setattr(Engine, "run", lambda engine: engines.append(engine) or {})
+    monkeypatch.setattr(Runner, "run", lambda engine: engines.append(engine) or {})
     pages, load = plan_pages(Request([model.spec], [], [], {"limit": None}, {}, full))
-    (found,), _ = planning.run_passes(pages, load, force=False)
-    return len(engines[0].plan(found).passes)
+    planning.run_passes(pages, load, force=False)
+    return len(
+        {
+            each.address
+            for passes in engines[0].passes.values()
+            for each in passes
+            if not each.model.masks
+        }
+    )
 
 
 def test_a_new_models_book_costs_at_most_450_passes(brightness, monkeypatch):

@@ -68,7 +68,7 @@ def test_a_callable_is_stored_only_under_a_version(dataset):
         calls.append(image)
         return texture()[..., 0]
 
-    for version, total in ((None, 12), (None, 24), ("1", 36), ("1", 36), ("2", 48)):
+    for version, total in ((None, 12), (None, 24), ("1", 38), ("1", 40), ("2", 54)):
         mdnb.evaluate(mdnb.model(predict, larger="nearer", version=version), dataset)
         assert len(calls) == total
 
@@ -97,6 +97,20 @@ def test_a_damaged_sketch_is_recomputed(brightness, dataset, home):
     next(home.glob("results/*/rgb*/*.png")).write_bytes(b"")
     with pytest.warns(MdnbWarning, match="lost or damaged"):
         assert_same_scores(mdnb.evaluate(brightness.spec, dataset, controls=True), before)
+
+
+def test_a_read_only_store_with_every_pass_is_enough(brightness, dataset, home, monkeypatch):
+    mdnb.evaluate(brightness.spec, dataset)
+
+    def refuse(path, content):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "write_bytes", refuse)
+        table = mdnb.evaluate(brightness.spec, dataset, controls=True)
+        with pytest.raises(MdnbError, match="Read-only file system"):
+            mdnb.evaluate(brightness.spec, dataset, prompts="sobel")
+    assert_same_scores(table, mdnb.evaluate(brightness.spec, dataset, controls=True))
 
 
 def test_a_newer_format_is_refused_and_untouched(evaluate, brightness, dataset, home):
@@ -181,8 +195,8 @@ def test_help_imports_nothing_heavy():
 
 
 def test_a_reuse_is_said_with_its_date_and_force_runs_again(cli, dataset, tmp_path, home):
-    # What it returns depends on something that no reading of its file can show.
-    sign = "getattr(np, 'hidden_sign', 1)"
+    # A change that neither a file nor the fixed pictures show.
+    sign = "(1 if check else getattr(np, 'hidden_sign', 1))"
     model = Function(tmp_path / "m.py", f"{sign} * np.tile(np.arange(64.0), (48, 1))")
 
     def scores(*flags):
@@ -211,9 +225,9 @@ def test_eval_repeats_no_pass_of_probe(cli, brightness, dataset, monkeypatch):
 
 
 def test_a_method_may_ask_for_one_pass_after_another(brightness, dataset):
-    def predict(scene):
-        sigma = 1 + (scene.map().values.mean() > 0)  # known only once the first pass is done
-        return Prediction((scene.map(f"gaussian:sigma={sigma}"), scene.map()))
+    def predict(passes):
+        sigma = 1 + (passes.map().values.mean() > 0)  # known only once the first pass is done
+        return Prediction((passes.map(f"gaussian:sigma={sigma}"), passes.map()))
 
     table = mdnb.evaluate(brightness.spec, dataset, prompts="rgb", methods=Method("late", predict))
     planned = mdnb.evaluate(brightness.spec, dataset, prompts="gaussian:sigma=2")

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 import mdnb
 from mdnb import MdnbError, MdnbWarning
-from mdnb.core.depthmap import DepthMap, checked_map
+from mdnb.core.depthmap import DepthMap
+from mdnb.core.mapchecks import checked_map
 from mdnb.datasets.sample import Sample
 from mdnb.models.saved import read_saved
 

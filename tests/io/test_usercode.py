@@ -1,6 +1,6 @@
 """A stored result is reused only when it is the same result."""
 
-import hashlib
+import importlib.util
 import os
 import pickle
 import random
@@ -15,7 +15,6 @@ import pytest
 from helpers import Function, texture, value
 
 import mdnb
-from mdnb import MdnbError
 from mdnb.io.usercode import UserFunction
 from mdnb.methods.prompts import resolve_prompt
 
@@ -68,6 +67,24 @@ WAYS = {
         "nets/small.pth",
     ),
     "named folder": ("", number("min((Path(__file__).parent / 'net').iterdir())"), "net/c.json"),
+    "setting in a file": (
+        "import yaml\nHERE = Path(__file__).parent",
+        number("HERE / yaml.safe_load((HERE / 'run.yaml').read_text())['weights']"),
+        "deep/down/best.ckpt",
+    ),
+    "str.format": ("", number("'{}/runs/{}.pt'.format(Path(__file__).parent, 3 + 4)"), "runs/7.pt"),
+    "rglob": ("", number("max(Path(__file__).parent.rglob('*.pt'))"), "runs/x/y/9.pt"),
+    "class attributes": (
+        "class Run:\n    folder = Path(__file__).parent / 'runs'\n    name = 'x' * 2",
+        number("Run.folder / Run.name"),
+        "runs/xx",
+    ),
+    # As safetensors and ONNX Runtime do, unseen by Python.
+    "native code": (
+        "import subprocess\nSIGN = subprocess.check_output(['cat', Path(__file__).parent / 'w'])",
+        "int(SIGN)",
+        "w",
+    ),
     "weights beside it": ("", number("max(Path(__file__).parent.glob('w*'))"), "w.bin"),
 }
 
@@ -75,6 +92,7 @@ WAYS = {
 def lay_out(folder, way, sign):
     first, expression, file = WAYS[way]
     write(f"{folder}/model.py", HEAD + first + BODY.format(expression))
+    write(f"{folder}/run.yaml", "weights: deep/down/best.ckpt")
     write(f"{folder}/middle.py", "from utils import SIGN")
     write(f"{folder}/pack/__init__.py", "from .inner import SIGN")
     write(f"{folder}/{file}", f"SIGN = {sign:+}" if file.endswith(".py") else f"{sign:+}")
@@ -82,16 +100,16 @@ def lay_out(folder, way, sign):
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_equal_wrappers_keep_their_own_results_through_edits(way, dataset, monkeypatch):
+def test_equal_wrappers_keep_their_own_results_through_edits(way, dataset, monkeypatch, capsys):
     monkeypatch.setattr(sys, "dont_write_bytecode", False)
     path = list(sys.path)
     assert sra1(lay_out("a", way, 1), dataset) == 100
     assert sra1(lay_out("b", way, -1), dataset) == 0
     assert sra1(lay_out("a", way, -2), dataset) == 0
     assert sra1(lay_out("a", way, 2), dataset) == 100
-    assert mdnb.model(lay_out("c", way, 2), larger="nearer").identity == (
-        mdnb.model("a/model.py:predict#nearer").identity
-    )
+    assert "reusing" not in capsys.readouterr().err
+    assert sra1(lay_out("c", way, -2), dataset) == 0
+    assert "passes to run" not in capsys.readouterr().err
     assert sys.path == path
     assert not {"utils", "pack", "middle", "loose"} & sys.modules.keys()
 
@@ -115,7 +133,7 @@ def test_a_wrapper_may_share_the_name_of_an_installed_package(dataset):
     assert sra1("a/yaml.py:predict", dataset) == 100
 
 
-def test_variables_and_the_files_that_they_name(dataset, monkeypatch):
+def test_variables_and_the_files_that_they_name(dataset, monkeypatch, home):
     sign = "int(os.getenv('SIGN', '1')) * " + number("os.environ['NET']")
     write("a/m.py", HEAD + BODY.format(sign))
     monkeypatch.setenv("NET", "secret-name")
@@ -123,7 +141,7 @@ def test_variables_and_the_files_that_they_name(dataset, monkeypatch):
         write("secret-name", weight)
         monkeypatch.setenv("SIGN", variable)
         assert sra1("a/m.py:predict", dataset) == expected
-    assert "secret" not in repr(mdnb.model("a/m.py:predict#nearer").identity)
+    assert not any("secret" in file.read_text() for file in home.glob("results/**/*.json"))
 
 
 @pytest.mark.parametrize(
@@ -134,16 +152,16 @@ def test_variables_and_the_files_that_they_name(dataset, monkeypatch):
         "open('out.npy', mode='ab').close()",
         "name = 'out.npy'; np.save(name, pixels)",
         "Path('out.npy').open('w'); Path('out.json').write_text('')",
-        "os.environ['A'] = '.'.join('a/b'.split('/')) + {}['rooms']",
-        "open('/dev/null'); 'x' * 5000; '\\0'",
     ],
 )
-def test_a_wrapper_that_depends_on_nothing_keeps_its_first_identity(line, dataset, tmp_path):
+def test_what_a_wrapper_writes_or_imports_repeats_no_pass(line, dataset, tmp_path):
     write("out.npy", "")
     write("out.json", "")
     function = Function(tmp_path / "m.py", first=line)
-    sha256 = hashlib.sha256(function.path.read_bytes()).hexdigest()
-    assert mdnb.model(function.spec).identity == {"source": "m:predict", "sha256": sha256}
+    function.path.write_text("from pathlib import Path\n" + function.path.read_text())
+    for _ in range(2):
+        mdnb.evaluate(function.spec, dataset, prompts="rgb", limit=1)
+    assert function.passes == 1
 
 
 @pytest.mark.parametrize("saves", ["np.save('best.npy', x)", "np.save(f'{x}.npy', x)"])
@@ -154,16 +172,60 @@ def test_weights_count_though_the_same_file_also_saves_some(saves, dataset):
         assert sra1("m.py:predict", dataset) == expected
 
 
-def test_what_was_edited_after_it_was_identified_does_not_run(dataset):
-    model = mdnb.model(lay_out("a", "module", 1), larger="nearer")
-    lay_out("a", "module", -1)
-    with pytest.raises(MdnbError, match=r"utils\.py has changed"):
-        mdnb.evaluate(model, dataset)
+@pytest.mark.parametrize("force", [False, True])
+def test_a_model_object_follows_its_checkpoint_and_its_file(dataset, force):
+    write("m.py", HEAD + "SIGN = np.load('best.npy')" + BODY.format("SIGN"))
+    np.save("best.npy", 1)
+    model = mdnb.model("m.py:predict#nearer")
+
+    def scored():
+        return value(mdnb.evaluate(model, dataset, limit=1, force=force), "sra1")
+
+    assert scored() == 100
+    np.save("best.npy", -1)
+    assert scored() == 0
+    write("m.py", HEAD + "SIGN = np.load('best.npy')" + BODY.format("-SIGN"))
+    assert scored() == 100
+
+
+def test_an_editable_package_is_imported_afresh(dataset, monkeypatch, tmp_path):
+    class Finder:  # as setuptools installs one, after the search path
+        def find_spec(name, *_):
+            file = tmp_path / "src/editable/__init__.py"
+            return (
+                importlib.util.spec_from_file_location(name, file) if name == "editable" else None
+            )
+
+    monkeypatch.setattr(sys, "meta_path", [*sys.meta_path, Finder])
+    write("a/m.py", HEAD + "import editable" + BODY.format("editable.SIGN"))
+    for sign, expected in ((1, 100), (-1, 0)):
+        write("src/editable/__init__.py", f"SIGN = {sign:+}")
+        assert sra1("a/m.py:predict", dataset) == expected
+
+
+@pytest.mark.parametrize("way", ["module", "file"])
+def test_a_change_that_the_fixed_pictures_do_not_show_counts_too(way, dataset):
+    first, sign, _ = WAYS[way]
+    for number, expected in ((1, 100), (-1, 0)):
+        spec = lay_out("a", way, number)
+        only_small = f"[{sign}, 1][image.width > 100]"
+        write("a/model.py", HEAD + first + BODY.format(only_small))
+        table = mdnb.evaluate(f"{spec}#nearer", dataset, limit=1, resize="native")
+        assert value(table, "sra1") == expected
+
+
+def test_a_checkpoint_that_changes_during_a_run_is_not_stored_as_the_old_one(dataset):
+    write("m.py", HEAD + "SIGN = np.load('best.npy')" + BODY.format("SIGN"))
+    write("trainer.py", HEAD + "np.save('best.npy', -1)" + BODY.format("1"))
+    np.save("best.npy", 1)
+    table = mdnb.evaluate(["m.py:predict", "trainer.py:predict"], dataset, larger="nearer", limit=1)
+    assert "has changed since the run began" in table.attrs["failures"]["m:predict"]
 
 
 def test_a_pickled_function_loads_in_another_process():
     function = UserFunction.read(lay_out("a", "package", -1))
-    script = "import pickle, sys; print(pickle.load(sys.stdin.buffer).load()(None).min())"
+    script = "import pickle, sys; from mdnb.io.usercode import LoadedFunction as Loaded;"
+    script += "print(Loaded(pickle.load(sys.stdin.buffer))(None).min())"
     done = subprocess.run(
         [sys.executable, "-c", script], input=pickle.dumps(function), capture_output=True
     )
@@ -203,7 +265,7 @@ def test_threads_load_a_slow_prompt_once_and_draw_the_same_noise(monkeypatch):
 def test_torch_is_seeded_where_the_file_is_first_to_import_it():
     write("t.py", "import torch\nfirst = torch.rand(1)\ndef f(image): return first.item()")
     script = (
-        "from mdnb.io.usercode import UserFunction\nfound = UserFunction.read('t.py:f').load()(0)\n"
+        "from mdnb.io.usercode import *\nfound = LoadedFunction(UserFunction.read('t.py:f'))(0)\n"
         "import torch\nassert found == torch.rand(1, generator=torch.manual_seed(0)).item()"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

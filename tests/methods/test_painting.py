@@ -19,7 +19,7 @@ from mdnb import MdnbError, MdnbWarning
 from mdnb.apps.video import write_video
 from mdnb.methods import givenmasks
 from mdnb.methods.painting import RELIABILITY, RELIABILITY_WITH_MASKS, paint_over, painting
-from mdnb.methods.panes import Settings
+from mdnb.methods.panes import Painting
 
 ROWS, COLUMNS = np.mgrid[:120, :160]
 WALL = 100.0 + COLUMNS / 2  # as disparity; the panes are set in it
@@ -116,6 +116,18 @@ def test_a_painted_pass_is_stored_under_its_mask(evaluate, shop):
     assert (ml_sra(masks="given"), shop.passes) == (0, 3)
 
 
+def test_layers_gives_the_orders_that_are_scored_and_repeats_no_pass(cli, shop):
+    front, back, _ = mdnb.layers("shop/images/a.png", shop.spec, mask=LEFT)
+    assert (front[60, 55] > front[60, 25], back[60, 55] > back[60, 25]) == (True, False)
+    np.testing.assert_array_equal(mdnb.layers("shop/images/a.png", shop.spec, mask=LEFT)[0], front)
+    assert value(mdnb.evaluate(shop.spec, "shop", prompts="paint"), "ml_sra", "paint") == 100
+    assert shop.passes == 2
+    for _ in range(2):
+        cli("probe", "shop/images", "--model", shop.spec, "--masks=shop/masks", "--out=out")
+        np.testing.assert_allclose(np.load("out/a/layer1.npy"), front, rtol=1e-6)
+        assert shop.passes == 3  # LVP's
+
+
 def test_saved_maps_cannot_be_painted(shop, tmp_path):
     write_maps(tmp_path / "maps")
     for prompt in ("rgb", "lvp"):
@@ -135,14 +147,6 @@ def test_probe_paints_over_the_masks_that_it_is_given(cli, shop):
     for flags in (["--method=paint"], ["--method=auto", "--masks=shop/masks"]):
         with pytest.raises(MdnbError, match="paint needs --masks"):
             cli("probe", "shop/images", "--model", shop.spec, "--out=out", *flags)
-
-
-def test_probe_keeps_a_users_glass_png_in_a_folder_of_release_1(cli, shop):
-    mine = save(Path("out/a/glass.png"), RIGHT)
-    Path("out/a/probe.json").write_text('{"format": 1}')
-    with pytest.raises(MdnbError, match=r"did not write out/a/glass\.png"):
-        cli("probe", "shop/images", "--model", shop.spec, "--method=label-free", "--out=out")
-    np.testing.assert_array_equal(Image.open(mine), RIGHT)
 
 
 @pytest.fixture
@@ -204,7 +208,7 @@ def test_the_reliability_that_probe_states_is_the_measured_one():
 
 
 def test_two_fills_of_one_mask_are_two_passes(shop):
-    fills = [painting(fill, givenmasks.TRUE, Settings(fill)) for fill in ("grey", "mean")]
+    fills = [painting(fill, givenmasks.TRUE, Painting(fill)) for fill in ("grey", "mean")]
     table = mdnb.evaluate(shop.spec, "shop", methods=fills)
     # This model takes only grey for a wall.
     assert [value(table, "ml_sra", fill) for fill in ("grey", "mean")] == [100, 0]

@@ -1,3 +1,4 @@
+import io
 import json
 import sys
 import types
@@ -17,9 +18,7 @@ from safetensors.torch import load_file, save_file
 
 import mdnb
 from mdnb import MdnbError
-from mdnb.engine.features import cka
-from mdnb.engine.options import RunOptions
-from mdnb.engine.pictures import features_of
+from mdnb.engine.features import cka, compare_features
 from mdnb.models import makers, resident, tuning
 from mdnb.models.base import Runtime
 from mdnb.models.catalog import MAKERS
@@ -57,7 +56,7 @@ def assert_equals_documented_call(model, folder, sized, device="cpu"):
         tolerance = (0.02 if device == "cpu" else 0.25) * np.abs(expected[0] - expected[1]).max()
         assert tolerance > 0
         for found, right in zip(maps, expected, strict=True):
-            np.testing.assert_allclose(found.values, right, atol=tolerance, rtol=0)
+            np.testing.assert_allclose(found.layers[0].values, right, atol=tolerance, rtol=0)
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -71,9 +70,9 @@ def test_each_family_equals_the_documented_call(family, device, tmp_path):
     )
     assert model.kind == kind
     assert_equals_documented_call(model, folder, family in ("zoedepth", "depth pro"), device)
-    features = features_of(model, texture(), RunOptions(device=device))
+    features = compare_features(model, Runtime(device), texture(size=(640, 480))).exact
     assert all(0 < alike <= 1 for alike in features["cka"])
-    assert features["rgb late"].shape[2] == 3
+    assert Image.open(io.BytesIO(features["rgb late"]["png"])).mode == "RGB"
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 import pytest
 import torch
-from helpers import RAMP, value
+from helpers import RAMP, assert_same_scores, value
 
 import mdnb
 from mdnb import MdnbError
@@ -77,6 +77,20 @@ def test_a_processor_may_give_named_inputs(dataset):
         return {"pixels": to_tensor(image)[None]}
 
     assert sra1(Net(), dataset, larger="nearer", preprocess=named) == 100
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+@pytest.mark.parametrize("form", ["exported", "frozen", "scripted"])
+def test_a_module_with_its_mode_built_in_scores_as_its_source_does(form, dataset):
+    net, example = torch.nn.Conv2d(3, 1, 3, padding=1).eval(), torch.rand(1, 3, 48, 64)
+    if form == "exported":
+        module = torch.export.export(net, (example,)).module()
+    else:
+        module = (
+            torch.jit.freeze(torch.jit.script(net)) if form == "frozen" else torch.jit.script(net)
+        )
+    options = {"larger": "nearer", "preprocess": to_tensor, "limit": 3}
+    assert_same_scores(*(mdnb.evaluate(each, dataset, **options) for each in (module, net)))
 
 
 def test_a_missing_or_misplaced_preprocess_is_named(dataset):

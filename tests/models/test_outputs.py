@@ -10,11 +10,12 @@ import pandas as pd
 import pytest
 import torch
 from helpers import MDNB, RAMP, texture, value
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
 import mdnb
 from mdnb import MdnbError
-from mdnb.core.layered import LayeredMap
 from mdnb.models import resident
 from mdnb.models.base import Runtime
 
@@ -29,23 +30,25 @@ ONE_MAP = {
     "valid pixels": (RAMP, RAMP < 30),
     "features": (torch.tensor(RAMP)[None], torch.zeros(1, 16, 12, 16)),
     "confidence and more": (RAMP, -RAMP, {"normal": None}),
+    "coarser outputs": [RAMP, RAMP[::2, ::2]],
     "rows": RAMP.tolist(),
     "a list of one": [RAMP],
 }
 
 
-def returning(output):
-    model = mdnb.model(lambda _: output, larger="nearer")
+def returning(output, larger="nearer"):
+    model = mdnb.model(lambda _: output, larger=larger)
     return resident.predict(model, Runtime(), [texture()], ["a picture"])[0]
 
 
 @pytest.mark.parametrize("form", ONE_MAP)
 def test_the_map_is_used_and_nothing_else(form):
     found = returning(ONE_MAP[form])
-    np.testing.assert_array_equal(found.values, RAMP)
-    assert not isinstance(found, LayeredMap)
+    np.testing.assert_array_equal(found.layers[0].values, RAMP)
+    assert found.is_one_map
 
 
+LARGER = ["metres", "farther"]
 STACK = np.stack([RAMP + 100, RAMP])
 LAYERS = {
     "list": list(STACK),
@@ -63,6 +66,34 @@ def test_layers_in_every_form(form):
     np.testing.assert_array_equal([layer.values for layer in returning(LAYERS[form]).layers], STACK)
 
 
+@given(seed=st.integers(0, 2**16), count=st.integers(2, 5), larger=st.sampled_from(LARGER))
+def test_padding_with_zeros_is_the_same_as_repeating_the_last_surface(seed, count, larger):
+    rng = np.random.default_rng(seed)
+    depths = np.sort(rng.uniform(1, 9, (count, 12, 16)), axis=0)
+    surfaces, index = rng.integers(1, count + 1, (12, 16)), np.arange(count)[:, None, None]
+    repeated = np.take_along_axis(depths, np.minimum(index, surfaces - 1), axis=0)
+    padded = np.where(index < surfaces, depths, 0)
+    found = [layer.values for layer in returning(padded, larger).layers]
+    np.testing.assert_array_equal(found, repeated)
+    first, *_, last = returning(np.sort(padded, axis=0), "metres").layers  # the zeros come first
+    np.testing.assert_array_equal([first.values, last.values], repeated[[0, -1]])
+
+
+def test_zeros_in_disparity_are_sky_and_are_questioned(dataset):
+    output = [RAMP + 1, np.where(RAMP < 9, RAMP, 0)]
+    np.testing.assert_array_equal(returning(output).layers[1].values, output[1])
+    with pytest.warns(mdnb.MdnbWarning, match="last layer that is mostly 0"):
+        mdnb.evaluate(lambda _: output, dataset, larger="nearer", limit=1)
+
+
+@pytest.mark.filterwarnings("error:.*taken for layers")
+def test_a_list_of_many_maps_is_said_to_be_taken_for_layers(dataset):
+    maps = [RAMP + 3, RAMP + 2, RAMP + 1]
+    mdnb.evaluate(lambda _: {"layers": maps}, dataset, larger="nearer", limit=1)
+    with pytest.warns(mdnb.MdnbWarning, match=r"3 maps of shape \(48, 64\).*first was scored"):
+        mdnb.evaluate(lambda _: maps, dataset, larger="nearer", limit=1)
+
+
 @pytest.mark.parametrize("glass", [RAMP < 9, 0.9 * (RAMP < 9), np.uint8(255) * (RAMP < 9)])
 def test_a_mask_in_every_form(glass):
     found = returning({"layers": STACK, "glass": torch.tensor(glass)[None]})
@@ -75,6 +106,9 @@ def test_a_mask_in_every_form(glass):
         ({"depth": Image.fromarray(PICTURE)}, "not an 8-bit picture"),
         ({"out": RAMP}, "a dict with out; expected `layers`"),
         ((PICTURE, RAMP), "return the map first"),
+        ((np.arange(257.0)[None], RAMP[None, None]), r"\(1, 257\), \(1, 1, 48, 64\); return the"),
+        ((500.0, RAMP), "return the map first"),
+        ([RAMP[::4, ::4], RAMP[::2, ::2], RAMP], r"shapes \(12, 16\), \(24, 32\), \(48, 64\)"),
         (np.stack([PICTURE] * 3), r"shape \(3, 48, 64\)"),
         (np.stack([RAMP] * 3, axis=-1), r"shape \(48, 64, 3\)"),
         (np.stack([RAMP] * 16), r"shape \(16, 48, 64\)"),

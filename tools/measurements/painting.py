@@ -14,7 +14,7 @@ import pandas as pd
 import mdnb.notebook as nb
 from mdnb.methods import givenmasks
 from mdnb.methods.painting import painting
-from mdnb.methods.panes import Settings
+from mdnb.methods.panes import Painting
 from mdnb.models.finder import finder
 
 SCENES = 20
@@ -41,7 +41,7 @@ if method == "auto":  # it has the other settings of paint, and scenes that the 
 else:
     masks, limit = givenmasks.TRUE, SCENES
     grid = [dict(zip(GRID, values, strict=True)) for values in itertools.product(*GRID.values())]
-methods = [painting(str(n), masks, Settings(**each)) for n, each in enumerate(grid)]
+methods = [painting(str(n), masks, Painting(**each)) for n, each in enumerate(grid)]
 rendered, real = scores(methods, renders, limit), scores(methods, photographs)
 table = pd.DataFrame(grid).assign(
     photographs=real["ml_sra"], renders=rendered["ml_sra"], absrel=rendered["absrel_layer1"]

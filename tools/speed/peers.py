@@ -17,7 +17,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 from transformers import AutoModelForDepthEstimation
 
-from mdnb.cli.allocator import keep_freed_memory
+from mdnb.cli import keep_freed_memory
 from mdnb.datasets import load_dataset
 from mdnb.io.images import read_image
 from mdnb.models import tuning

@@ -40,7 +40,7 @@ def counted(image):
     return predict(image)
 """
 AUTO = """import pathlib, statistics, sys, time, mdnb
-from mdnb.cli.allocator import keep_freed_memory
+from mdnb.cli import keep_freed_memory
 keep_freed_memory()
 seconds = []
 for file in sorted(pathlib.Path(sys.argv[1]).glob("images/*")):

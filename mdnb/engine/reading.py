@@ -1,0 +1,93 @@
+"""Take the scores' readouts from each method's prediction, into a record a model and image."""
+
+import contextlib
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any
+
+from tqdm import tqdm
+
+from mdnb.core.errors import MdnbError
+from mdnb.core.prediction import Prediction
+from mdnb.datasets.sample import Sample
+from mdnb.engine.readouts import Readout, label_key
+from mdnb.engine.run import Run, prompts_of
+from mdnb.engine.store import folder_of
+from mdnb.io.files import digest
+from mdnb.methods.base import Method
+from mdnb.methods.prompts import PromptSpec
+from mdnb.models.base import Model
+
+Job = tuple[Method, Readout]
+# Fewer images get no progress bar, or a chapter's output would depend on the machine's speed.
+_MANY_IMAGES = 200
+
+
+def _keys(
+    run: Run, model: Model, sample: Sample, jobs: Iterable[Job], prompts: dict[Method, list[str]]
+) -> dict[Job, str]:
+    """Each covers all that can change the value. A job whose code has no version gets none."""
+
+    @cache
+    def of_label(label: str) -> str:
+        return digest(label_key(sample, label, run.dataset.fingerprints))
+
+    @cache
+    def of_pass(prompt: PromptSpec, twin: bool) -> str:
+        """The small copy is in it, so a pass that was run again with another result has another."""
+        each = run.stored(model, prompt, run.twins[sample.name] if twin else sample)
+        copies = ["sketch", "own sketch", "own glass"] if each["layer count"] else ["sketch"]
+        return " ".join([each.address, *(str(each[name]) for name in copies)])
+
+    def of_passes(method: Method, twin: bool) -> list[str]:
+        own = run.own_prompt(model, method, run.twins[sample.name] if twin else sample)
+        return [of_pass(prompt, twin) for prompt in (*prompts[method], own) if prompt]
+
+    keys = {}
+    for method, readout in jobs:
+        if method.version is not None and readout.version is not None:
+            stamps = [*map(of_label, (*readout.labels, *method.peeks)), *of_passes(method, False)]
+            if "twin" in readout.labels:
+                stamps += of_passes(method, True)
+            inputs = f"{method.version} {readout.version} {model.kind} {' '.join(stamps)}"
+            keys[method, readout] = f"{method.name} {readout.name} {digest(inputs)}"
+    return keys
+
+
+def _computed(run: Run, model: Model, sample: Sample, jobs: Iterable[Job]) -> dict[Job, Any]:
+    view, twin = run.view(model, sample), run.view(model, run.twins.get(sample.name, sample))
+
+    @cache
+    def predict(method: Method, of_twin: bool) -> Prediction:
+        return method.predict(twin if of_twin else view)
+
+    values = {}
+    for method, readout in jobs:
+        more = [predict(method, True)] if "twin" in readout.labels else []
+        values[method, readout] = readout.read(sample, predict(method, False), *more)
+    return values
+
+
+def read_predictions(run: Run, model: Model, jobs: Sequence[Job]) -> dict[Job, list[Any]]:
+    """For each job, a value for each sample that has the readout's labels."""
+    samples, options = run.dataset.samples, run.runner.options
+    prompts = {method: [prompt.name for prompt in prompts_of([method])] for method, _ in jobs}
+    settings = run.stored(model, "rgb", samples[0]).settings | {"prompt": {"source": "methods"}}
+    folder, quiet = folder_of(settings), options.quiet or len(samples) < _MANY_IMAGES
+    found: dict[Job, list[Any]] = {job: [] for job in jobs}
+    title = f"Scoring {model.name}"
+    for sample in tqdm(samples, title, unit="image", delay=5, mininterval=5, disable=quiet):
+        due = [job for job in found if all(map(sample.label, job[1].labels))]
+        keys, rgb = _keys(run, model, sample, due, prompts), run.stored(model, "rgb", sample)
+        address = f"{folder}/{rgb.address.rpartition('/')[2]}"
+        stored = {} if options.force else rgb.store.read(address, set(keys.values()))
+        values = _computed(run, model, sample, [job for job in due if keys.get(job) not in stored])
+        if new := {keys[job]: value for job, value in values.items() if job in keys}:
+            with contextlib.suppress(MdnbError):  # they follow from the passes: only time is lost
+                rgb.store.write(
+                    address, settings | {"image": sample.image.name}, new, options.force
+                )
+        for job in due:
+            found[job].append(values[job] if job in values else stored[keys[job]])
+    run.dataset.fingerprints.save()
+    return found
