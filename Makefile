@@ -28,7 +28,7 @@ wheel: .venv/base
 	bash .ci/check-wheel
 
 notebooks: .venv/installed
-	$(BIN)/python -m mdnb.book.refresh notebooks/*.ipynb
+	$(BIN)/python tools/measurements/refresh.py notebooks/*.ipynb
 
 readouts: .venv/installed
 	MDNB_HOME=data $(BIN)/mdnb build

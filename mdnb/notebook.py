@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from pathlib import Path
 
+import pandas as pd
 from IPython.display import HTML, display
 
 from mdnb.apps import controlnet
@@ -18,6 +19,7 @@ from mdnb.core import dense
 from mdnb.core.arrays import Array
 from mdnb.core.dense import layer_position, rank_correlation
 from mdnb.core.depthmap import DepthMap
+from mdnb.datasets import DatasetSpec, load_dataset
 from mdnb.datasets.sample import Sample
 from mdnb.io.files import bundled
 from mdnb.io.images import read_image
@@ -25,14 +27,13 @@ from mdnb.methods.labelfree import label_free
 from mdnb.methods.prompts import PromptSpec, resolve_prompt
 from mdnb.models.catalog import CATALOG
 from mdnb.report import colours
-from mdnb.report.display import say, say_claims, say_verdicts
+from mdnb.report.display import say, say_claims, say_verdicts, wipe
 from mdnb.report.figures import colour_bar, dot_panels, draw_pairs, model_panels, pictures
 from mdnb.report.formats import latex_text, with_interval
 from mdnb.report.names import named, title
 from mdnb.report.paper import PAIRS as MD3K_PAIRS
 from mdnb.report.paper import published_with_overall as published
 from mdnb.report.tables import labelled, show
-from mdnb.report.wipe import wipe
 from mdnb.scores.intervals import changes, difference, summarise
 from mdnb.scores.pairs import pair_table
 
@@ -52,10 +53,12 @@ __all__ = [
     "difference",
     "dot_panels",
     "draw_pairs",
+    "fewest",
     "image",
     "in_metres",
     "label_free",
     "labelled",
+    "labels",
     "latex_text",
     "layer_position",
     "model_panels",
@@ -72,10 +75,27 @@ __all__ = [
     "stored",
     "summarise",
     "title",
+    "titled",
     "wipe",
     "with_interval",
 ]
 _METRES = 0.1, 80.0
+
+
+def fewest(*limits: int | None) -> int | None:
+    """The smallest of some limits, where None is no limit."""
+    return min(filter(None, limits), default=None)
+
+
+def labels(dataset: DatasetSpec) -> frozenset[str]:
+    """What a dataset has, of `pairs`, `orders`, `mask`, `depth`, `layers`, `twin` and `tuples`."""
+    return load_dataset(dataset).labels
+
+
+def titled(rows: pd.DataFrame) -> pd.DataFrame:
+    """For seaborn: the rows, with their models, methods and datasets as people say them."""
+    columns = rows.columns.intersection(["model", "prompt", "dataset"])
+    return rows.assign(**{name: rows[name].map(title) for name in columns}).reset_index(drop=True)
 
 
 def image(sample: Sample, prompt: PromptSpec | None = None) -> Array:

@@ -13,8 +13,6 @@ import pandas as pd
 from bs4 import BeautifulSoup
 from PIL import Image
 
-from mdnb.book.contents import chapters
-
 ROOT = Path(__file__).parents[1]
 ROOMS = ROOT / "data/glassrooms"
 MDNB = [sys.executable, "-m", "mdnb"]
@@ -163,13 +161,8 @@ def serving(respond):
 
 def section(book, notebook):
     """The part of a built book that one notebook made."""
-    (chapter,) = (name for name, parts in chapters().items() if notebook in parts)
-    page = BeautifulSoup((book / f"notebooks/{chapter}.html").read_text(), "html.parser")
-    parts = {
-        name: page.select_one(f"#section-{name}").find_parent("section").extract()
-        for name in chapters()[chapter][1:]
-    }
-    return parts.get(notebook) or page.select_one("article.bd-article")
+    page = BeautifulSoup((book / f"notebooks/{notebook}.html").read_text(), "html.parser")
+    return page.select_one("article.bd-article")
 
 
 def explorer_orders(page):

@@ -62,7 +62,7 @@ def test_they_appear_in_the_book_and_so_does_an_added_notebook(extended, tmp_pat
     (tmp_path / "mine").mkdir()
     added = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("print(6 * 7)")])
     nbformat.write(added, tmp_path / "mine/extra.ipynb")
-    extended("build", "--notebooks=mine", "--chapter=scoreboard", "--chapter=extra", "--out=book")
+    extended("build", "--notebooks=mine", "--chapter=your-model", "--chapter=extra", "--out=book")
 
     def page(name):
         return BeautifulSoup((tmp_path / f"book/notebooks/{name}.html").read_text(), "html.parser")

@@ -6,45 +6,37 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from mdnb.book import downloads, execution, explorer, layout, publishing, shortening, stamp
-from mdnb.book.contents import listed_notebooks
+from mdnb.book import downloads, execution, explorer, publishing, site, stamp
 from mdnb.book.pages import EXPLORER, Page, Request, plan_pages
 from mdnb.book.parameters import FIGURES_VARIABLE
 from mdnb.book.planning import run_passes
-from mdnb.book.staging import stage_book
 from mdnb.core.errors import warn
 
 
 def execute_page(page: Page, environment: Mapping[str, str] = {}) -> execution.Notebook:
     changed = {k: v for k, v in page.parameters.items() if v != page.defaults.get(k)}
-    without = shortening.TAG if page.shorter else ""
-    return execution.execute(page.source, changed, environment, without)
-
-
-def _notebook(page: Page, beside: Path) -> execution.Notebook:
-    if page.run:
-        notebook, remark = execute_page(page, {FIGURES_VARIABLE: "pdf"}), page.remark
-    else:
-        notebook = execution.read_notebook(page.source)
-        remark = f"{page.remark} What follows is its stored run."
-    downloads.write_figures(notebook, page.name, beside)
-    downloads.write_tables(notebook, page.name, beside)
-    layout.arrange(notebook, page.name, remark, fold=page.name in listed_notebooks())
-    return notebook
+    return execution.execute(page.source, changed, environment)
 
 
 def _write_site(pages: Sequence[Page], stage: Path, say: Callable[[str], None]) -> Path:
-    notebooks, beside = {}, stage / "_beside"
+    notebooks, beside = {}, stage / "beside"
     for number, page in enumerate(pages, 1):
         if page.run:
             say(f"[{number}/{len(pages)}] {page.name}")
         if page.name == EXPLORER:
             explorer.write_data(beside / "_static/explorer", page.study() if page.run else None)
+            continue
+        if page.run:
+            notebook, remark = execute_page(page, {FIGURES_VARIABLE: "pdf"}), page.remark
         else:
-            notebooks[page.name] = _notebook(page, beside)
+            notebook = execution.read_notebook(page.source)
+            remark = f"{page.remark} What follows is its stored run."
+        downloads.write_notebook(notebook, page.name, beside)
+        downloads.write_figures(notebook, page.name, beside)
+        downloads.write_tables(notebook, page.name, beside)
+        notebooks[page.name] = site.with_remark(notebook, page.name, remark)
     say("Building the HTML")
-    stage_book(notebooks, stage / "source", beside)
-    html = publishing.render_html(stage / "source")
+    html = site.render(notebooks, stage / "source", strict=all(page.is_ours for page in pages))
     shutil.copytree(beside, html, dirs_exist_ok=True)
     return html
 
@@ -58,7 +50,7 @@ def build_book(request: Request, out: Path, edited: Path | None = None) -> dict[
 
     publishing.check_destination(out, ["index.html"])
     pages, load = plan_pages(request, edited)
-    if any(page.shorter for page in pages):
+    if any(page.parameters.get("full") is False for page in pages):
         say("Some chapters are shortened, and say what they leave out. --full runs everything.")
     models, failures = run_passes(pages, load, request.flags.get("force", False))
     for reason in failures.values():

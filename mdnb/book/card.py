@@ -8,6 +8,7 @@ from mdnb.book.builder import execute_page
 from mdnb.book.pages import Request, plan_pages
 from mdnb.book.planning import run_passes
 from mdnb.core.errors import MdnbError, ModelError
+from mdnb.report.names import title
 
 CHAPTER = "report"
 _PAGE = "report.html"
@@ -19,15 +20,16 @@ def write_card(request: Request, out: Path, edited: Path | None = None) -> Path:
     publishing.check_destination(out, [_PAGE])
     pages, load = plan_pages(request, edited)
     (page,) = (each for each in pages if each.name == CHAPTER)
-    _, failures = run_passes([page], load, request.flags.get("force", False))
+    models, failures = run_passes([page], load, request.flags.get("force", False))
     if failures:
         raise ModelError("\n".join(failures.values()))
     if not page.run:
         raise MdnbError(f"No model has maps of {request.datasets[0]}; see `mdnb data export`.")
     notebook = execute_page(page)
+    heading = f"Report card: {', '.join(title(model.name) for model in models)}"
     with tempfile.TemporaryDirectory(prefix="mdnb-") as folder:
         stage = Path(folder)
         downloads.write_figures(notebook, CHAPTER, stage, linked=False)
-        (stage / _PAGE).write_text(standalone.page(notebook), encoding="utf-8")
+        (stage / _PAGE).write_text(standalone.page(notebook, heading), encoding="utf-8")
         publishing.publish(stage, out)
     return out / _PAGE

@@ -14,6 +14,7 @@ from typing import Any
 
 import nbformat
 
+from mdnb.book.parameters import Parameters, with_values
 from mdnb.core.errors import MdnbError, require
 from mdnb.io.files import bundled
 
@@ -27,8 +28,12 @@ def read_notebook(path: Path) -> Notebook:
         raise MdnbError(f"Cannot read the notebook {path}: {error}") from error
 
 
+def _has_tag(cell: Any, tag: str) -> bool:
+    return tag in cell.metadata.get("tags", ())
+
+
 def tagged_source(notebook: Notebook, tag: str) -> str:
-    return "\n".join(cell.source for cell in notebook.cells if tag in cell.metadata.get("tags", []))
+    return "\n".join(cell.source for cell in notebook.cells if _has_tag(cell, tag))
 
 
 @contextlib.contextmanager
@@ -64,28 +69,35 @@ def _tidied(notebook: Notebook) -> Notebook:
     for cell in notebook.cells:
         for key in ("papermill", "execution"):
             cell.metadata.pop(key, None)
-        if "injected-parameters" in cell.metadata.get("tags", []):
-            cell.metadata["tags"].append("hide-cell")
         if cell.cell_type == "code":
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
     return notebook
 
 
-def execute(
-    source: Path, parameters: dict[str, Any], environment: Mapping[str, str], without: str = ""
-) -> Notebook:
-    """The executed notebook, less the cells tagged `without`. Progress shows on our stderr."""
+def _set_parameters(notebook: Notebook, parameters: Parameters) -> None:
+    """In its own parameters cell, where a reader or papermill can change them again.
+
+    A cell that papermill injected earlier would override them, so it goes.
+    """
+    notebook.cells = [c for c in notebook.cells if not _has_tag(c, "injected-parameters")]
+    for cell in notebook.cells:
+        if _has_tag(cell, "parameters"):
+            cell.source = with_values(cell.source, parameters)
+
+
+def execute(source: Path, parameters: Parameters, environment: Mapping[str, str] = {}) -> Notebook:
+    """The executed notebook, with other values for some parameters. Progress shows on stderr."""
     import papermill
 
     notebook = read_notebook(source)
-    notebook.cells = [c for c in notebook.cells if without not in c.metadata.get("tags", [])]
+    if parameters:
+        _set_parameters(notebook, parameters)
     logging.getLogger("papermill").setLevel(logging.ERROR)
     try:
         with own_kernel(environment):
             executed = papermill.execute_notebook(
                 notebook,
                 None,
-                parameters,
                 kernel_name="python3",
                 progress_bar=False,
                 log_output=True,

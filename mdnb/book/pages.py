@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from mdnb.book.chapter import REFERENCES, Study
-from mdnb.book.contents import listed_notebooks
+from mdnb.book.chapter import REFERENCES, SHARED, Study
 from mdnb.book.execution import read_notebook, tagged_source
 from mdnb.book.parameters import Parameters, assignments, check_parameters, parsed
-from mdnb.book.shortening import SHORTER, Shorter
+from mdnb.book.site import listed_notebooks
 from mdnb.core.errors import MdnbError, unknown, warn
 from mdnb.datasets import load_dataset
 from mdnb.datasets.sample import Dataset
@@ -18,11 +17,10 @@ from mdnb.engine.options import RunOptions
 from mdnb.io.files import bundled
 from mdnb.report.names import named
 
-EXPLORER = "explorer"  # a page, not a notebook; it has the parameters of this chapter:
-_EXPLORED = "modulation"
+EXPLORER = "explorer"  # a page without a notebook
 _EXPLORER_NEEDS = "from mdnb.book.explorer import declare; study = declare(globals())"
 _FLAGS = {"models": "--model", "dataset": "--dataset", "limit": "--limit", "larger": "--larger"}
-_FLAGS |= {"options": "flags"}
+_FLAGS |= {"options": "flags", "full": "--full", "more_datasets": "--dataset"}
 _PHOTOS_OF_GDD = ("md3k", "gdd-pairs", "gdd-pairs-tuning")
 
 
@@ -47,7 +45,10 @@ class Page:
     parameters: Parameters = field(default_factory=dict)
     remark: str = ""
     run: bool = True
-    shorter: Shorter | None = None
+
+    @property
+    def is_ours(self) -> bool:
+        return self.source.parent in (bundled("notebooks"), bundled("book"))
 
     def study(self) -> Study | None:
         """What it needs under its present parameters."""
@@ -61,31 +62,23 @@ class Page:
         return next((value for value in namespace.values() if isinstance(value, Study)), None)
 
 
-def _page(name: str, source: Path) -> Page:
-    notebook = read_notebook(source)
-    declaration, original = tagged_source(notebook, "needs"), bundled("notebooks") / source.name
-    if not declaration and original.exists():
-        # A copy from before chapters declared their needs has those of its original.
-        namesake = read_notebook(original)
-        declaration = tagged_source(namesake, "needs")
-        for key, value in assignments(tagged_source(namesake, "parameters")).items():
-            declaration = f"globals().setdefault({key!r}, {value!r})\n{declaration}"
-    return Page(name, source, assignments(tagged_source(notebook, "parameters")), declaration)
-
-
 def _all_pages(edited: Path | None) -> list[Page]:
-    sources = {name: bundled(f"notebooks/{name}.ipynb") for name in listed_notebooks()}
     if edited and not any(edited.glob("*.ipynb")):
         raise MdnbError(
             f"{edited} holds no notebook. `mdnb notebooks --out {edited}` makes copies."
         )
+    sources = {name: bundled(f"notebooks/{name}.ipynb") for name in listed_notebooks()}
     for folder in filter(None, (bundled("notebooks"), edited)):
         sources |= {path.stem: path for path in sorted(folder.glob("[!.]*.ipynb"))}
     if EXPLORER in sources:
         raise MdnbError(f"The book has a page called {EXPLORER}. Rename {sources[EXPLORER]}.")
-    explorer = _page(EXPLORER, bundled(f"notebooks/{_EXPLORED}.ipynb"))
-    explorer.declaration = _EXPLORER_NEEDS
-    return [*(_page(name, source) for name, source in sources.items()), explorer]
+    pages = []
+    for name, source in sources.items():
+        notebook = read_notebook(source)
+        defaults = assignments(tagged_source(notebook, "parameters"))
+        pages.append(Page(name, source, defaults, tagged_source(notebook, "needs")))
+    defaults = SHARED | {"models": list(REFERENCES)}
+    return [*pages, Page(EXPLORER, bundled("book/explorer.md"), defaults, _EXPLORER_NEEDS)]
 
 
 def _shared_parameters(request: Request) -> Parameters:
@@ -111,18 +104,43 @@ def _set_parameters(request: Request, pages: Sequence[Page]) -> None:
                 "notebook parameter", name, sorted(known) or ["(these chapters have none)"]
             )
     shared = _shared_parameters(request)
+    full = request.full or request.chapters or set(request.models) <= set(REFERENCES)
     for page in pages:
         page.parameters = {name: shared.get(name, usual) for name, usual in page.defaults.items()}
         for name in request.settings.keys() & page.defaults:
             page.parameters[name] = parsed(name, request.settings[name], page.defaults[name])
+        if not full and page.is_ours and "full" in page.defaults:
+            page.parameters["full"] = False
         check_parameters(page.defaults, page.parameters)
+
+
+def _give_datasets(page: Page, study: Study, datasets: dict[str, Dataset]) -> list[str]:
+    """Returns those that it can use. One without labels is a page's `frames`, if it has those."""
+    frames = [spec for spec in datasets if "frames" in page.defaults and not datasets[spec].labels]
+    usable = [spec for spec, dataset in datasets.items() if study.accepts(dataset)]
+    if "more_datasets" in page.defaults and usable:
+        page.parameters |= {"dataset": usable[0], "more_datasets": usable[1:]}
+        return usable
+    for name, specs in {"dataset": usable, "frames": frames}.items():
+        if len(specs) > 1:
+            raise MdnbError(f"Chapter {page.name} takes one dataset, not {' and '.join(specs)}.")
+        if specs:
+            page.parameters[name] = specs[0]
+    if not usable + frames:
+        names = " or ".join(named(dataset.name) for dataset in datasets.values())
+        page.remark = (
+            f"This chapter needs {study.requirement}. It cannot use {names}, and keeps its "
+            "own dataset."
+        )
+    return usable + frames
 
 
 def _route(datasets: dict[str, Dataset], pages: Sequence[Page]) -> None:
     """Give each dataset to the chapters that can use it. The others keep their default."""
     studies = [(page, study) for page in pages if (study := page.study())]
+    used = [spec for page, study in studies for spec in _give_datasets(page, study, datasets)]
     for spec, dataset in datasets.items():
-        if not any(study.accepts(dataset) for _, study in studies):
+        if spec not in used:
             wants = "; ".join(dict.fromkeys(study.requirement for _, study in studies))
             raise MdnbError(f"No chosen chapter can use {spec}. It lacks: {wants}.")
         if dataset.name.removesuffix("-partial") in _PHOTOS_OF_GDD:
@@ -130,30 +148,6 @@ def _route(datasets: dict[str, Dataset], pages: Sequence[Page]) -> None:
                 "This book shows GDD's photos. "
                 "Their terms are non-commercial, and forbid publishing it."
             )
-    for page, study in studies:
-        usable = [spec for spec, dataset in datasets.items() if study.accepts(dataset)]
-        if len(usable) > 1:
-            raise MdnbError(f"Chapter {page.name} takes one dataset, not {' and '.join(usable)}.")
-        if usable:
-            page.parameters["dataset"] = usable[0]
-        elif datasets:
-            names = " or ".join(named(dataset.name) for dataset in datasets.values())
-            page.remark = (
-                f"This chapter needs {study.requirement}. It cannot use {names}, and keeps its "
-                "own dataset."
-            )
-
-
-def _shorten(page: Page, settings: dict[str, str]) -> None:
-    """What the user asked for stands: a setting, a smaller limit, and all of their own dataset."""
-    page.shorter = shorter = SHORTER[page.name]
-    for name, value in shorter.parameters.items():
-        if name == "limit" and page.parameters["dataset"] == page.defaults["dataset"]:
-            page.parameters[name] = min(value, page.parameters[name] or value)
-        elif name != "limit" and name not in settings:
-            page.parameters[name] = value
-    if shorter.adds:
-        page.remark += f" This run is shortened. `mdnb build --full` adds {shorter.adds}."
 
 
 def plan_pages(
@@ -170,9 +164,6 @@ def plan_pages(
             page.run, page.remark = False, "This build did not ask for this chapter."
     chosen = [page for page in pages if page.run]
     _set_parameters(request, chosen)
-    _route({spec: load(spec) for spec in request.datasets}, chosen)
-    if not (request.full or request.chapters or set(request.models) <= set(REFERENCES)):
-        for page in chosen:
-            if page.name in SHORTER and page.source.parent == bundled("notebooks"):
-                _shorten(page, request.settings)
+    if request.datasets:
+        _route({spec: load(spec) for spec in request.datasets}, chosen)
     return pages, load

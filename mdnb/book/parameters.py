@@ -12,8 +12,6 @@ from mdnb.core.errors import MdnbError, unknown
 Parameters = dict[str, Any]
 # The environment variable in which a build tells its kernels the figures' format.
 FIGURES_VARIABLE = "_MDNB_FIGURES"
-# These are checked where they are used, and may be given in more than one form.
-_FLEXIBLE = ("models", "limit", "larger")
 
 
 def assignments(source: str) -> dict[str, Any]:
@@ -30,11 +28,24 @@ def assignments(source: str) -> dict[str, Any]:
     return values
 
 
+def with_values(source: str, values: Parameters) -> str:
+    """A parameters cell that assigns these values, and keeps its comments."""
+    lines = source.encode().splitlines(keepends=True)  # the parser counts columns in bytes
+    for line in reversed(ast.parse(source).body):
+        if isinstance(line, ast.Assign) and (name := ast.unparse(line.targets[0])) in values:
+            first, last = line.lineno - 1, (line.end_lineno or line.lineno) - 1
+            before, after = lines[first][: line.col_offset], lines[last][line.end_col_offset :]
+            lines[first : last + 1] = [before + f"{name} = {values[name]!r}".encode() + after]
+    return b"".join(lines).decode()
+
+
 def check_parameters(defaults: Parameters, given: Parameters) -> None:
+    """Parameters that may take more than one type are checked where they are used."""
     for name, value in given.items():
         if name not in defaults:
             raise unknown("notebook parameter", name, defaults)
-        if name not in _FLEXIBLE and type(value) is not type(defaults[name]):
+        is_free = name in ("models", "limit", "larger") or defaults[name] is None
+        if not is_free and type(value) is not type(defaults[name]):
             raise MdnbError(
                 f"The notebook parameter {name} must be a {type(defaults[name]).__name__}, not "
                 f"{value!r}. With papermill, pass lists and booleans through -y."

@@ -22,9 +22,8 @@ _EXPORT = "see `mdnb data export --book`"
 def _needs(page: Page, load: Load) -> Iterator[tuple[str, Need, Dataset]]:
     if study := page.study():
         for name, need in study.needs.items():
-            if not (page.shorter and name in page.shorter.without):
-                spec, limit = study.source_of(need)
-                yield name, need, load(spec).limited(limit)
+            spec, limit = study.source_of(need)
+            yield name, need, load(spec).limited(limit)
 
 
 def needed_images(request: Request) -> Iterator[tuple[Dataset, Sequence[PromptSpec]]]:

@@ -1,9 +1,7 @@
-"""Turn staged pages into HTML, and put it in a folder that may hold other files."""
+"""Put a book in a folder that may hold other files."""
 
 import json
 import shutil
-import subprocess
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,19 +9,6 @@ from mdnb.core.errors import MdnbError, some
 from mdnb.io.files import digest, drafted, locked, visible_files, write_atomically
 
 _MANIFEST, _LOCK = ".mdnb-book.json", ".mdnb-book.lock"
-
-
-def render_html(stage: Path) -> Path:
-    launch = "from jupyter_book.cli.main import main; main()"
-    command = [sys.executable, "-c", launch, "build", str(stage), "-W", "--keep-going", "-n", "-q"]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode:
-        lines = done.stderr.replace(f"{stage}/", "").splitlines()
-        reasons = [line for line in lines if "WARNING" in line or "ERROR" in line] or lines[-15:]
-        raise MdnbError(
-            "\n".join(["Jupyter Book failed; the previous book is unchanged.", *reasons])
-        )
-    return stage / "_build/html"
 
 
 def _ours(out: Path) -> set[str]:

@@ -27,8 +27,8 @@ def of_inputs(
     request: Request, pages: Sequence[Page], models: Iterable[Model], folders: Iterable[Path]
 ) -> str | None:
     """None where a build may read files that mdnb does not know of. `folders` hold its datasets."""
-    models, own = list(models), bundled("notebooks")
-    if request.settings or any(page.source.parent != own for page in pages):
+    models = list(models)
+    if request.settings or not all(page.is_ours for page in pages):
         return None
     if request.flags.get("force") or any(model.saved or not model.identity for model in models):
         return None

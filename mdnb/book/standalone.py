@@ -42,7 +42,8 @@ def _output(output: Any, about: dict[str, Any]) -> str:
     return f"<pre>{html.escape(data.get('text/plain', output.get('text', '')))}</pre>"
 
 
-def page(notebook: Notebook) -> str:
+def page(notebook: Notebook, heading: str) -> str:
+    """`heading` takes the place of the notebook's own title."""
     parts = []
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
@@ -50,12 +51,12 @@ def page(notebook: Notebook) -> str:
         parts += [
             _output(each, cell.metadata.get("mystnb", {})) for each in cell.get("outputs", ())
         ]
-    body = "\n".join(parts)
-    heading = re.search(r"<h1>(.*?)</h1>", body)
+    heading, body = html.escape(heading), re.sub(r"\A<h1>.*</h1>", "", "\n".join(parts))
     style = _STYLE + bundled("book/_static/book.css").read_text(encoding="utf-8")
     return (
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f'<title>{heading[1] if heading else "mdnb"}</title>\n<link rel="icon" href="data:,">\n'
-        f'<style>{style}</style>\n<main class="bd-article">\n{body}\n</main>\n</html>\n'
+        f'<title>{heading}</title>\n<link rel="icon" href="data:,">\n'
+        f"<style>{style}</style>\n"
+        f'<main class="bd-article">\n<h1>{heading}</h1>{body}\n</main>\n</html>\n'
     )

@@ -9,6 +9,7 @@ from mdnb.core.arrays import Array
 # Okabe and Ito's colour-blind safe palette, with its yellow darkened to show on white.
 GLASS, BACKGROUND, NEUTRAL = "#0072B2", "#E69F00", "#767676"
 RGB, LVP = "#333333", "#CC79A7"
+PROMPTS = {"RGB": RGB, "LVP": LVP}  # a palette for seaborn
 OTHERS = ("#009E73", "#D55E00", "#56B4E9", "#000000", "#CC79A7", "#B5A800")
 DEPTH = "magma"  # bright is near
 _STOPS = [GLASS, "#eeeeee", BACKGROUND]

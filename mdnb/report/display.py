@@ -1,22 +1,34 @@
-"""Computed sentences. They are text, so nbval checks every number in them."""
+"""Computed sentences, whose every number nbval checks, and a slider between two maps."""
 
-from collections.abc import Iterable, Sequence
+import html
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import pandas as pd
 from IPython.display import display
 
-from mdnb.report import verdicts
+from mdnb.core.arrays import Array
+from mdnb.core.depthmap import DepthMap
+from mdnb.io.images import jpeg_address
+from mdnb.report import colours, verdicts
 from mdnb.report.names import named
 from mdnb.scores.results import Results
 
 
-def say(text: str | Iterable[str]) -> None:
-    """Show Markdown. Several texts become a list."""
+def say(text: str | Iterable[str], lead: str = "") -> None:
+    """Show Markdown. Several texts become a list, under `lead`. Without any, nothing is shown."""
     body = text if isinstance(text, str) else "\n".join(f"- {line}" for line in dict.fromkeys(text))
     if body:
-        display({"text/markdown": body}, raw=True)
+        display({"text/markdown": f"{lead}\n\n{body}".strip()}, raw=True)
+
+
+def _lead(question: str, results: Results) -> str:
+    if not (question and results.scored):
+        return ""
+    count = max(rows["image"].nunique() for rows in results.scored.values())
+    images = "one image" if count == 1 else f"{count:,} images"
+    return f"**{question}** On {images} of {named(results.name)}:"
 
 
 def _subject(row: Any, about: Sequence[str]) -> str:
@@ -30,19 +42,26 @@ def say_claims(
     below: str,
     unclear: str = "No clear difference",
     about: Sequence[str] = (),
+    question: str = "",
 ) -> None:
     """For each row of `summarise` or `difference`, the words that its interval supports.
 
     The interval is compared with zero. `about` names the columns that tell a model's rows apart.
+    A `question` stands above its answers, with the images that they come from.
     """
-    say(
+    claims = (
         f"{_subject(row, about)}: {verdicts.claim(results, row, above, below, unclear)}"
         for row in rows.itertuples()
     )
+    say(claims, _lead(question, results))
 
 
 def say_verdicts(
-    results: Results, method: str = "lvp", metric: str | None = None, models: Sequence[str] = ()
+    results: Results,
+    method: str = "lvp",
+    metric: str | None = None,
+    models: Sequence[str] = (),
+    question: str = "",
 ) -> None:
     """For each model: does this method find the glass? With a `metric`: does it beat blind maps?
 
@@ -50,4 +69,24 @@ def say_verdicts(
     """
     for_model = partial(verdicts.against_blind, metric=metric) if metric else verdicts.verdict
     names = models or results.table.loc[results.table["prompt"] == method, "model"].unique()
-    say(f"{named(model)}: {for_model(results, model, method)}" for model in names)
+    answers = (f"{named(model)}: {for_model(results, model, method)}" for model in names)
+    say(answers, _lead(question, results))
+
+
+def wipe(image: Array, maps: Mapping[str, DepthMap], caption: str) -> None:
+    """Show an image beside two titled depth maps, which a slider wipes between."""
+    size, layers = (image.shape[1], image.shape[0]), []
+    for name, depth in maps.items():
+        picture = jpeg_address(colours.coloured(colours.unit(depth.resized(size).disparity())))
+        text = html.escape(name)
+        layers.append(f'<div><img src="{picture}" alt="Depth {text}"><span>{text}</span></div>')
+    slider = (
+        '<input type="range" aria-label="Wipe between the two depth maps" '
+        "oninput=\"this.parentNode.style.setProperty('--wipe', this.value + '%')\">"
+    )
+    page = (
+        f'<figure class="mdnb-wipe"><img src="{jpeg_address(image)}" alt="A scene with glass">'
+        f'<div class="maps">{"".join(layers)}{slider}</div>'
+        f"<figcaption>{html.escape(caption)}</figcaption></figure>"
+    )
+    display({"text/html": page}, raw=True)

@@ -138,6 +138,8 @@ def pictures(
 
 def model_panels(names: Sequence[str], height: float) -> list[Any]:
     """A titled panel for each name, two to a row of `height` inches, on one vertical scale."""
+    if not names:
+        return []
     across = min(2, len(names))
     down = math.ceil(len(names) / across)
     _, grid = plt.subplots(down, across, figsize=(WIDTH, height * down), sharey=True, squeeze=False)

@@ -78,22 +78,24 @@ def show(
     columns: Sequence[str] = (),
     dataset: Dataset | Results | None = None,
     digits: int | Mapping[str, int] | None = None,
+    caption: str = "",
 ) -> None:
     """A table of `value [low, high]`, in blocks that say what is published and what is measured.
 
     A `blind` column is shown under each value. With `dataset`, all rows count as measured on it.
-    `digits` is a number of decimals, or one for each metric.
+    `digits` is a number of decimals, or one for each metric. `caption` says what the values are.
     """
     if rows.empty:
         return
-    rows = labelled(rows, dataset).reset_index(drop=True)
+    rows = labelled(rows, dataset).reset_index(drop=True).infer_objects()
     rows = rows.reindex(columns=rows.columns.union([*_NUMBERS, "metric", "table"], sort=False))
     each = [digits.get(m) if isinstance(digits, Mapping) else digits for m in rows["metric"]]
     rows["digits"] = pd.Series(each, dtype=object)
     heads = [tuple(map(str, key)) or ("Value",) for key in rows[list(columns)].to_numpy(object)]
     cells, order = [_score_cell(row) for row in rows.itertuples()], _grouped(heads)
 
-    parts = [f"<thead>{''.join(_heading_rows(index, order))}</thead>"]
+    parts = [f"<caption><span>{html.escape(caption)}</span></caption>"] if caption else []
+    parts.append(f"<thead>{''.join(_heading_rows(index, order))}</thead>")
     for (source, name), block in rows.groupby(["source", "dataset"], sort=False):
         heading = f"<span>{html.escape(origin(str(source), str(name)))}</span>"
         span = len(index) + len(order)
@@ -107,4 +109,5 @@ def show(
         parts.append("</tbody>")
     table = "\n".join(parts)
     page = f'<div class="mdnb-table" tabindex="0"><table>{table}</table></div>'
-    display({"text/html": page, CSV: _csv(rows, [*index, *columns])}, raw=True)
+    forms = {"text/html": page, CSV: _csv(rows, [*index, *columns])}
+    display(forms, metadata={"caption": caption}, raw=True)

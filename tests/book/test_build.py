@@ -1,19 +1,20 @@
 import itertools
 import re
+import shutil
 import subprocess
 import sys
 
 import nbformat
-import numpy as np
 import pytest
-from helpers import RAMP, ROOT, annotate, pair, row, save, section, texture
+from helpers import ROOT, row, section
 
 import mdnb
 import mdnb.notebook as nb
 from mdnb import MdnbError
 from mdnb.book import publishing
-from mdnb.book.contents import listed_notebooks
 from mdnb.book.execution import execute
+from mdnb.book.parameters import with_values
+from mdnb.book.site import listed_notebooks
 from mdnb.cli.manual import commands, reference
 
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
@@ -24,7 +25,9 @@ NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
     [
         (["--set=grid_limt=3"], "'grid_limt'. Did you mean 'grid_limit'"),
         (["--set=generate=maybe"], "generate must be a bool"),
-        (["--chapter=twin"], "Unknown chapter 'twin'"),
+        (["--chapter=twins"], "Unknown chapter 'twins'"),
+        (["--set=full=true"], "with --full"),
+        (["--dataset=glassrooms", "--dataset=glassrooms2"], "overview takes one dataset"),
         (["--model=dtp"], "Unknown model 'dtp'"),
         (["--chapter=preference", "--dataset=middlebury"], "It lacks: pairs labelled in two"),
     ],
@@ -61,65 +64,39 @@ def test_a_failing_chapter_is_named_and_the_book_stays(cli, tmp_path):
     assert (tmp_path / "book/index.html").read_text() == "previous"
 
 
-def test_a_book_on_the_papers_datasets(cli, brightness, tmp_path):
-    """Unlike GlassRooms: one pair an image, mixed shapes, no dense layers, and sparse depth."""
-    glass, plain = {}, {}
-    for number, size in enumerate([(90, 60), (60, 90)] * 3):
-        mask = np.zeros(size[::-1], np.uint8)
-        mask[8:50, 4:55] = 255
-        save(tmp_path / f"md/images/{number}.jpg", texture(number, size))
-        save(tmp_path / f"md/masks/{number}.png", mask)
-        glass[f"images/{number}.jpg"] = [pair(1 + number % 2)]
-        key = f"images/scene{number % 2}/{number}.jpg"
-        save(tmp_path / "da" / key, texture(number, size))
-        plain[key] = [{"point1": [2, 50], "point2": [25, 10], "closer_point": "point1"}]
-        save(tmp_path / f"ki/rgb/{number}.png", texture(number, (124, 37)))
-        save(tmp_path / f"ki/depth/{number}.png", 30 * texture(9, (124, 37))[..., 0].astype("u2"))
-    annotate(tmp_path / "md", glass)
-    annotate(tmp_path / "da", plain)
-    datasets = [f"--dataset={spec}" for spec in ("md3k:md", "da2k:da", "kitti:ki")]
-    with pytest.warns(mdnb.MdnbWarning, match="forbid publishing"):
-        cli("build", "--model", brightness.spec, *datasets, "--limit=4", "--out=book")
-    titles = {"unambiguous": "DA-2K", "dense": "KITTI", "video": "the GlassRooms walk"}
-    titles |= dict.fromkeys(("twins", "layers", "two-depths"), "GlassRooms")
-    titles |= dict.fromkeys(("realism", "kinds", "readout"), "GlassRooms 2")
-    for name in set(listed_notebooks()) - {"tables"}:
-        (opening,) = re.findall(r"<em>Measured</em> here:.*", str(section(tmp_path / "book", name)))
-        assert titles.get(name, "MD-3K") in opening, name
-    for name in ("twins", "kinds"):
-        text = section(tmp_path / "book", name).get_text()
-        assert "This run is shortened" in text
-        assert "One cue at a time" not in text
-    assert "not like for like" in (tmp_path / "book/notebooks/your-model.html").read_text()
+def test_a_released_notebook_builds_and_its_dead_links_are_warnings(cli, brightness, tmp_path):
+    (tmp_path / "mine").mkdir()
+    shutil.copy(ROOT / "tests/fixtures/notebooks/controls.ipynb", "mine")
+    flags = "--model", brightness.spec, "--limit=2", "--notebooks=mine", "--chapter=controls"
+    with pytest.warns(mdnb.MdnbWarning, match=r"controls.*not found.*reproduction\.ipynb"):
+        cli("build", *flags, "--out=book")
+    assert "brightness" in section(tmp_path / "book", "controls").select(".tag_answer")[-1].text
+    assert "Your notebooks" in (tmp_path / "book/notebooks/controls.html").read_text()
+    assert "did not ask for this chapter" in section(tmp_path / "book", "glass").text
+    assert "Measured on GlassRooms" in section(tmp_path / "book", "glass").text
 
 
-def test_a_book_from_images_and_masks_alone(cli, brightness, tmp_path):
-    for number in range(2):
-        save(tmp_path / f"photos/image/{number}.jpg", texture(number))
-        save(tmp_path / f"photos/mask/{number}.png", 255 * (RAMP < 16).astype(np.uint8))
-    chapters = [
-        "benchmark",
-        "preference",
-        "modulation",
-        "masks",
-        "label-free",
-        "overview",
-        "explorer",
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("a = 1  # why\nb = 2", "a = ['é']  # why\nb = 2"),
+        ("b = 'ü'\na = [\n    1,\n]  # why\nc = 3", "b = 'ü'\na = ['é']  # why\nc = 3"),
+        ("b = 'ü'; a = 0; c = 3", "b = 'ü'; a = ['é']; c = 3"),
+    ],
+)
+def test_a_parameter_is_set_in_its_own_cell(source, expected):
+    assert with_values(source, {"a": ["é"]}) == expected
+
+
+def test_a_cell_that_papermill_injected_earlier_overrides_no_parameter(tmp_path):
+    notebook = nbformat.read(NOTEBOOKS[0], 4)
+    notebook.cells = [
+        nbformat.v4.new_code_cell(source, metadata={"tags": [tag]})
+        for source, tag in {"a = 1": "parameters", "a = 2": "injected-parameters", "a": "x"}.items()
     ]
-    flags = [f"--chapter={chapter}" for chapter in chapters]
-    cli("build", "--model", brightness.spec, "--dataset=photos", "--limit=2", *flags, "--out=book")
-
-    def outputs(chapter, selector=".cell_output, .answer"):
-        parts = section(tmp_path / "book", chapter).select(selector)
-        return " ".join(part.get_text() for part in parts)
-
-    assert "Glass covers 25% to 25%" in outputs("benchmark")
-    assert "everything is glass" in outputs("label-free")
-    assert "25.0 [25.0, 25.0]" in outputs("label-free")
-    for chapter in ("benchmark", "modulation", "masks", "label-free"):
-        assert "photos has no pairs labelled in two layers" in outputs(chapter)
-        assert not re.search(r"\bnan\b", outputs(chapter))
-    assert "It cannot use photos" in outputs("preference", ".note")
+    nbformat.write(notebook, "again.ipynb")
+    cells = execute(tmp_path / "again.ipynb", {"a": 3}).cells
+    assert cells[-1].outputs[0].data["text/plain"] == "3"
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
@@ -177,7 +154,9 @@ def test_committed_notebooks_were_executed_and_are_clean(path):
     assert path.stem in listed_notebooks()
     cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
     assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
+    assert [cell.metadata.get("tags", []).count("parameters") for cell in cells[:2]] == [1, 0]
     for cell in cells:
+        assert "remove-input" not in cell.metadata.get("tags", [])
         for output in cell.outputs:
             assert output.get("name") != "stderr"
             if {"image/png", "image/jpeg"} & output.get("data", {}).keys():

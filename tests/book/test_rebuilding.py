@@ -37,7 +37,7 @@ def test_an_unchanged_book_is_kept(built):
 
 
 @pytest.mark.parametrize(
-    "flag", ["--force", "--limit=1", "--chapter=scale", "--figures=svg", "--out=elsewhere"]
+    "flag", ["--force", "--limit=1", "--chapter=tables", "--figures=svg", "--out=elsewhere"]
 )
 def test_another_request_is_built(built, flag):
     assert built(flag)
@@ -62,21 +62,15 @@ def test_any_change_is_built(built, cli, brightness, tmp_path, change):
 
 
 def passes_of_a_new_model(model, full, monkeypatch):
-    engines = []
-    monkeypatch.setattr(Runner, "run", lambda engine: engines.append(engine) or {})
+    runners = []
+    monkeypatch.setattr(Runner, "run", lambda runner, *models: runners.append(runner) or {})
     pages, load = plan_pages(Request([model.spec], [], [], {"limit": None}, {}, full))
     planning.run_passes(pages, load, force=False)
-    return len(
-        {
-            each.address
-            for passes in engines[0].passes.values()
-            for each in passes
-            if not each.model.masks
-        }
-    )
+    planned = (each for passes in runners[-1].passes.values() for each in passes)
+    return len({each.address for each in planned if not each.model.masks})  # less the finder's
 
 
 def test_a_new_models_book_costs_at_most_450_passes(brightness, monkeypatch):
-    features = 8  # which a function does not have
-    assert passes_of_a_new_model(brightness, False, monkeypatch) + features <= 450
+    spare = 10  # for a network's features, or the checks of a function
+    assert passes_of_a_new_model(brightness, False, monkeypatch) + spare <= 450
     assert passes_of_a_new_model(brightness, True, monkeypatch) > 900

@@ -1,11 +1,14 @@
 """One whole book from three kinds of user model, read in a browser from file://."""
 
+import io
 import json
 import os
 import re
 import subprocess
+import sys
 from urllib.parse import unquote, urlsplit
 
+import nbformat
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,7 +18,7 @@ from bs4 import BeautifulSoup
 from helpers import MDNB, ROOT, Function, explorer_orders, save, section
 from playwright.sync_api import expect
 
-from mdnb.book.contents import chapters, listed_notebooks
+from mdnb.book.site import listed_notebooks
 
 HOSTILE = '<script>alert(1)<b>"a_b_ *5%* $x$'
 NAMES = [HOSTILE, "neutral", "ramps"]
@@ -68,6 +71,7 @@ def test_every_model_is_in_every_chapter_as_text(book, chapter):
     for name in NAMES:
         assert name in text.replace("”", '"').replace("“", '"')
     assert "lacks the maps" not in page.get_text()
+    assert "has no saved maps" not in text
     assert not re.search(r"\bnan\b", text)
     assert not page.select("section script")
     assert all(image["alt"] and "_images" not in image["alt"] for image in page.select("img"))
@@ -98,7 +102,7 @@ def test_every_page_fits_and_is_accessible_offline(book, page, width, theme):
     page.set_viewport_size({"width": width, "height": 800})
     page.emulate_media(color_scheme=theme)
     pages = [path for path in book.glob("[nb]*/*.html") if article(path)]
-    assert len(pages) == len(chapters()) + len(list(ROOT.glob("book/*.md")))
+    assert len(pages) == len(listed_notebooks()) + len(list(ROOT.glob("book/*.md")))
     findings = []
     for path in pages:
         page.goto(path.as_uri())
@@ -113,9 +117,32 @@ def test_every_page_fits_and_is_accessible_offline(book, page, width, theme):
     assert not findings
 
 
-def test_a_sections_own_address_leads_to_it(book, page):
-    page.goto((book / "notebooks/twins.html").as_uri())
-    expect(page.get_by_role("heading", name="or only the frame")).to_be_in_viewport()
+def test_a_downloaded_page_runs_under_papermill_with_the_readers_model(book, tmp_path):
+    page = BeautifulSoup((book / "notebooks/fidelity.html").read_text(), "html.parser")
+    download = book / "notebooks" / page.select_one("a.btn-download-source-button")["href"]
+    cells = nbformat.read(download, 4).cells
+    ours = nbformat.read(ROOT / "notebooks/fidelity.ipynb", 4).cells
+    changed = [a.metadata.tags for a, b in zip(cells, ours, strict=True) if a.source != b.source]
+    assert changed == [["parameters"]]
+    assert "Download as" not in download.read_text()
+
+    command = [
+        sys.executable,
+        "-m",
+        "papermill",
+        download,
+        tmp_path / "out.ipynb",
+        "-y",
+        "limit: 1",
+    ]
+    environment = os.environ | {"MDNB_HOME": str(book.parent / "home")}
+    subprocess.run(command, cwd=book.parent, env=environment, check=True)
+    cells = nbformat.read(tmp_path / "out.ipynb", 4).cells
+    forms = (output.get("data", {}) for cell in cells for output in cell.get("outputs", ()))
+    rows = pd.concat(pd.read_csv(io.StringIO(f["text/csv"])) for f in forms if "text/csv" in f)
+    twins = rows.query("dataset == 'glassrooms-twins'")
+    assert set(twins["model"]) == set(NAMES)
+    assert twins["low"].isna().all()  # as with one image
 
 
 def test_the_menu_opens_on_a_phone(book, page):
@@ -126,14 +153,14 @@ def test_the_menu_opens_on_a_phone(book, page):
 
 
 def test_the_video_plays(book, page):
-    page.goto((book / "notebooks/applications.html").as_uri())
+    page.goto((book / "notebooks/controlnet.html").as_uri())
     page.locator("video").first.evaluate("video => video.play()")
     page.wait_for_function("document.querySelector('video').played.length > 0")
 
 
 @pytest.mark.parametrize(
     ("words", "first"),
-    [("KITTI", "fidelity"), ("ControlNet", "applications"), ("Table 1", "tables")],
+    [("KITTI", "fidelity"), ("ControlNet", "controlnet"), ("Table 1", "tables")],
 )
 def test_search_finds_the_page_about_it_first(book, page, words, first):
     page.goto(f"{(book / 'search.html').as_uri()}?q={words}")

@@ -1,4 +1,5 @@
 import hashlib
+import runpy
 
 import numpy as np
 import pandas as pd
@@ -87,8 +88,10 @@ def test_the_stored_rows_are_those_of_these_pairs(name):
 
 def test_a_measurement_stores_the_methods_that_were_named(copy_of_gdd, tmp_path, monkeypatch):
     monkeypatch.setattr(measured, "bundled", lambda name: tmp_path / name)
+    monkeypatch.setattr(nb, "bundled", measured.bundled)
     model = Function(tmp_path / "model.py")
-    measured.measure("ours", f"gdd-pairs:{copy_of_gdd}", model.spec, "2", "lvp-minmax")
+    measure = runpy.run_path(str(ROOT / "tools/measurements/measure.py"))["measure"]
+    measure("ours", f"gdd-pairs:{copy_of_gdd}", model.spec, 2, ["lvp-minmax"])
     rows = nb.stored("ours").rows("sra1")
     assert rows["prompt"].value_counts().to_dict() == {"rgb": 2, "lvp-minmax": 2}
     assert model.passes == 4

@@ -12,10 +12,10 @@ import cv2
 import numpy as np
 import pandas as pd
 import torch
+from measure import write_about
 from tqdm import tqdm
 
 import mdnb
-from mdnb.book.measured import write_about
 from mdnb.core.depthmap import DepthMap
 from mdnb.datasets import load_dataset
 from mdnb.engine.features import token_grids

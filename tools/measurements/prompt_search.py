@@ -10,9 +10,9 @@ import sys
 
 import cv2
 import numpy as np
+from measure import store
 
 import mdnb.notebook as nb
-from mdnb.book.measured import store
 
 SCENES = 10
 ONLY_COLOUR, GREY = np.uint8([0, 1, 1]), np.uint8([140, 0, 0])

@@ -12,9 +12,9 @@ import cv2
 import numpy as np
 import pandas as pd
 import torch
+from measure import write_about
 from transformers import AutoModel
 
-from mdnb.book.measured import write_about
 from mdnb.datasets import load_dataset
 from mdnb.io.files import bundled
 from mdnb.io.images import read_image

@@ -10,8 +10,8 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+from measure import write_about
 
-from mdnb.book.measured import write_about
 from mdnb.datasets import load_dataset
 from mdnb.io.files import bundled
 from mdnb.io.images import read_image

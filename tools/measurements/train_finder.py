@@ -12,12 +12,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
+from measure import write_about
 from safetensors.torch import save_file
 from torch.nn.functional import avg_pool2d
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 from tqdm import tqdm
 
-from mdnb.book.measured import write_about
 from mdnb.io.images import read_image
 from mdnb.io.masks import read_mask
 from mdnb.models.base import Runtime

@@ -1,4 +1,7 @@
-"""`python -m mdnb.book.refresh [NOTEBOOK...]` renews the outputs that nbval compares against."""
+"""Renew the notebooks' outputs, which nbval compares against.
+
+python tools/measurements/refresh.py NOTEBOOK...
+"""
 
 import base64
 import sys
@@ -12,7 +15,7 @@ from mdnb.io.files import bundled
 if __name__ == "__main__":
     for path in map(Path, sys.argv[1:]):
         print(path, file=sys.stderr)
-        notebook = execute(path, {}, {})
+        notebook = execute(path, {})
         nbformat.write(notebook, path)
         if path.stem == "overview":  # the README shows the front page's picture
             shown = (out.data for cell in notebook.cells for out in cell.get("outputs", ()))
