@@ -11,8 +11,7 @@ import pandas as pd
 from IPython.display import HTML, display
 
 from mdnb.apps import controlnet
-from mdnb.apps.outputs import depth_streams
-from mdnb.apps.video import SteadyColours, write_video
+from mdnb.apps.video import SteadyColours, depth_streams, write_video
 from mdnb.book.chapter import Measurement, Need, Study
 from mdnb.book.measured import stored
 from mdnb.core import dense

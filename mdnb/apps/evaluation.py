@@ -63,6 +63,7 @@ class Evaluation:
         notes.warn_about_dataset(dataset)
         self.run.runner.say_what_is_reused()
         notes.warn_about_maps(self.run.finish())
+        notes.check_crop(self.run, scoring)
         if "native" in asked and METHODS["native"] not in self.run.methods:
             raise MdnbError(
                 "native needs a model that gives several layers or a glass mask: maps of one shape "

@@ -1,6 +1,6 @@
 """Write video one frame at a time, and colour depth without flicker."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 
@@ -9,11 +9,13 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, Colorspace
 
+from mdnb.apps.panels import side_by_side
 from mdnb.core.arrays import Array
 from mdnb.core.depthmap import DepthMap
 from mdnb.core.errors import MdnbError
 from mdnb.io.files import drafted
 from mdnb.methods.labelfree import normalised, robust_line
+from mdnb.report.colours import coloured
 
 _TICK = Fraction(1, 90_000)  # of a second
 _BT709 = 1  # FFmpeg's number for its matrix, its primaries and its transfer curve
@@ -73,3 +75,13 @@ def write_timed(path: Path, frames: Iterable[tuple[Fraction, Array]], rate: Frac
 def write_video(path: Path, frames: Iterable[Array], rate: Fraction) -> None:
     """`write_timed`, at a steady rate."""
     write_timed(path, ((number / rate, pixels) for number, pixels in enumerate(frames)), rate)
+
+
+def depth_streams(
+    frames: Iterable[tuple[Array, Sequence[DepthMap]]], side: int = 480
+) -> Iterator[Array]:
+    """Each frame beside its RGB and LVP depth, in colours that follow on from the frame before."""
+    rgb_colours, lvp_colours = SteadyColours(), SteadyColours()
+    for image, (rgb, lvp) in frames:
+        panels = {"Video": image, "Depth from RGB": coloured(rgb_colours(rgb))}
+        yield side_by_side(panels | {"Depth from LVP": coloured(lvp_colours(lvp))}, side)

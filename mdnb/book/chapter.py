@@ -104,6 +104,7 @@ class Measurement(Results):
     def _of(cls, run: Run, scoring: Scoring | None = None) -> "Measurement":
         if run.models:
             notes.warn_about_maps(run.finish())
+            notes.check_crop(run, scoring or Scoring())
         results = score(run, scoring)
         return cls(results.name, results.methods, results.scored, run)
 
@@ -172,7 +173,6 @@ class Study:
         self._takes, self._wants = takes, wants
         self.needs = {name: need for name, need in ({"main": Need()} | needs).items() if need}
         self.options, self._trusted = run_options(self._given["options"])
-        self._runner = Runner(self.options)
         if get_ipython():
             figures.use_theme(self._given["options"].get("figures") or os.getenv(FIGURES_VARIABLE))
 
@@ -216,9 +216,9 @@ class Study:
         `scoring` takes `assignment`, `align` and `crop`, as `mdnb.evaluate` does.
         """
         need = self.needs[need] if isinstance(need, str) else need
-        self._runner.checked.clear()  # a function may have changed since the last cell
         with held_warnings() as cautions:
-            run = need.ask(self._runner, load_dataset(*self.source_of(need)), self.models)
+            # A runner of its own, since a model may have changed since the last cell.
+            run = need.ask(Runner(self.options), load_dataset(*self.source_of(need)), self.models)
             notes.warn_about_dataset(run.dataset)
             found = Measurement._of(run, Scoring(**scoring))
         for message in cautions:
@@ -246,7 +246,7 @@ class Study:
     def features(self, need: str = "main") -> dict[str, dict[str, dict[str, Any]]]:
         """By model and image: `cka` for each block, and four pictures of the features."""
         asked = self.needs[need]
-        run = asked.ask(self._runner, load_dataset(*self.source_of(asked)), self.models)
+        run = asked.ask(Runner(self.options), load_dataset(*self.source_of(asked)), self.models)
         return {
             model.name: {sample.name: run.features(model, sample) for sample in run.dataset.samples}
             for model in filter(features.has_features, self.models)

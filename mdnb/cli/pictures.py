@@ -36,7 +36,7 @@ def probe(
     **running: Any,
 ) -> None:
     """Write both depths of your own pictures."""
-    from mdnb.apps import clips, outputs, pointcloud, probing
+    from mdnb_tools import clips, pointcloud, probing, probing_video
 
     model, options = flags.one_model(running.pop("model"), **running)
     if source.suffix.lower() in clips.SUFFIXES and not source.is_dir():
@@ -46,7 +46,7 @@ def probe(
             clips.Clip(source, stride, limit),
             probing.choose_method(method, None, options),
         )
-        print(outputs.probe_video(clip, out, model, options, method))
+        print(probing_video.probe_video(clip, out, model, options, method))
         return
     pictures = dict(list(probing.find_pictures(source).items())[::stride][:limit])
     method = probing.choose_method(method, masks, options)

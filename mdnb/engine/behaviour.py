@@ -25,7 +25,7 @@ from mdnb.engine.store import Store, model_folder
 from mdnb.io.files import digest, slug, write_atomically
 from mdnb.io.usercode import UserFunction, same_files
 from mdnb.methods.prompts import fixed_picture, resolve_prompt
-from mdnb.models import resident
+from mdnb.models import checkpoints, resident
 from mdnb.models.base import Model, Runtime
 
 FORMAT, FILE = 1, "behaviour.json"
@@ -89,7 +89,7 @@ def _identity(stated: dict[str, Any], seen: dict[str, Any]) -> dict[str, Any]:
 def checked(model: Model, options: RunOptions, stored: bool) -> Model:
     """The model as it is now. Only a user's function whose results are `stored` takes passes."""
     if not model.unchecked:
-        return model
+        return checkpoints.as_it_is_now(model)
     function, stated = model.arguments["function"], model.identity
     if from_file := isinstance(function, UserFunction):
         function = UserFunction.read(f"{function.path}:{function.function}")

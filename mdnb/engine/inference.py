@@ -5,7 +5,6 @@ import itertools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -87,10 +86,10 @@ def _batches(
 def _read_saved(each: Pass, keep: Callable[[Pass, Prediction], None]) -> None:
     assert each.saved_map
     try:
-        output, coarse = read_saved(each.saved_map, each.model.kind, each.sample)
+        output = read_saved(each.saved_map, each.model.kind, each.sample)
     except MdnbError as error:
         raise ModelError(f"{each.model.name} failed on {each.saved_map}: {error}") from error
-    keep(each, replace(output, exact={"coarse": coarse}))
+    keep(each, output)
 
 
 def infer(

@@ -34,7 +34,7 @@ class Runner:
 
     def __init__(self, options: RunOptions | None = None, stored: bool = True) -> None:
         self.options, self._stored = options or RunOptions(), stored
-        self.checked: dict[Model, Model] = {}  # clear it to have the functions checked again
+        self.checked: dict[Model, Model] = {}
         self.passes: dict[Model, dict[Pass, None]] = defaultdict(dict)  # in the order requested
         self._known: dict[tuple[str, ...], Pass] = {}  # so that a request is made once
         self._scratch = tempfile.TemporaryDirectory(prefix="mdnb-")
@@ -62,7 +62,7 @@ class Runner:
         """A pass for each sample, with the keys of the readouts that are wanted of it."""
         now = self.check(model)
         settings = {
-            "model": self._identity(now if now.identity else model),
+            "model": self._identity(now),
             "precision": self.options.precision,
             "prompt": self._identity(prompt),
             "resize": self.options.resize,

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from mdnb.core.errors import MdnbError, ModelError
 from mdnb.io.files import digest
 from mdnb.io.fingerprints import Fingerprints
 from mdnb.io.refusals import refusal
+from mdnb.models.base import Model
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
@@ -38,6 +40,19 @@ def folder_digest(folder: Path) -> str:
     result = digest({f.relative_to(folder).as_posix(): fingerprints.digest(f) for f in files})
     fingerprints.save()
     return result
+
+
+def as_it_is_now(model: Model) -> Model:
+    """Training may have saved over a checkpoint folder since the model was identified."""
+    if (
+        not model.identity
+        or model.identity["source"] != "folder"
+        or "revision" not in model.arguments
+    ):
+        return model
+    files = folder_digest(Path(model.arguments["source"]))
+    identity, arguments = model.identity | {"sha256": files}, model.arguments | {"revision": files}
+    return replace(model, identity=identity, arguments=arguments)
 
 
 def _hub_config(repository: str, revision: str | None) -> Path:

@@ -1,7 +1,7 @@
 """Maps that were computed elsewhere, as a model."""
 
-import contextlib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -14,37 +14,23 @@ from mdnb.core.mapchecks import STRETCHED, checked_map, looks_transposed
 from mdnb.core.outputs import read_output
 from mdnb.core.prediction import Prediction
 from mdnb.io.files import slug
-from mdnb.io.maps import read_arrays, read_values
+from mdnb.io.maps import read_arrays
 from mdnb.io.stems import FilesByStem, Named
 
 _KITTI_CROP = (352, 1216)
 
 
-def _is_whole_kitti_frame(size: tuple[int, int]) -> bool:
-    """KITTI's cameras give between 1224x370 and 1242x376 pixels."""
-    return 1224 <= size[0] <= 1242 and 370 <= size[1] <= 376
-
-
-class _MapFolder(FilesByStem):
-    def files(self, samples: Sequence[Named]) -> list[Path]:
-        """The crop is said here, which every run passes, and not only where a map is first read."""
-        files = super().files(samples)
-        frames = [f for f, s in zip(files, samples, strict=True) if _is_whole_kitti_frame(s.size)]
-        with contextlib.suppress(MdnbError):  # reading it for its scores names a bad file
-            if frames and read_values(frames[0]).squeeze().shape[-2:] == _KITTI_CROP:
-                warn(
-                    f"The maps in {self.location} are placed in KITTI's 1216x352 crop, which holds "
-                    "all that --crop eigen and garg score. --crop none also scores the pixels "
-                    "outside it, which were not predicted and only repeat the map's edge."
-                )
-        return files
+def _is_kitti_crop(values: Array, size: tuple[int, int]) -> bool:
+    """Of a whole frame: KITTI's cameras give between 1224x370 and 1242x376 pixels."""
+    is_frame = 1224 <= size[0] <= 1242 and 370 <= size[1] <= 376
+    return is_frame and values.squeeze().shape[-2:] == _KITTI_CROP
 
 
 class SavedMaps:
     """One folder of maps for each prompt."""
 
     def __init__(self, folders: Mapping[str, str | Path]) -> None:
-        self._folders = {slug(prompt): _MapFolder(at, "maps") for prompt, at in folders.items()}
+        self._folders = {slug(prompt): FilesByStem(at, "maps") for prompt, at in folders.items()}
 
     @classmethod
     def under(cls, root: Path) -> "SavedMaps":
@@ -63,21 +49,22 @@ class SavedMaps:
         return slug(prompt) in self._folders and any(map(self[prompt].candidates, samples))
 
 
-def read_saved(path: Path, kind: Kind, sample: Named) -> tuple[Prediction, bool]:
-    """The map or layers of `sample`, upright, and whether the file has only 8 bits."""
+def read_saved(path: Path, kind: Kind, sample: Named) -> Prediction:
+    """The map or layers of `sample`, upright, with what a run must say about the file."""
     arrays = read_arrays(path)
     values = next(iter(arrays.values()))
     if "glass" in arrays and (glass := arrays["glass"].squeeze()).ndim == 2:
         arrays["glass"] = sample.upright(glass, path)
     placed = partial(_placed, path=path, kind=kind, sample=sample)
-    return read_output(arrays if "layers" in arrays else values, placed), values.itemsize == 1
+    facts = {"coarse": values.itemsize == 1, "cropped": _is_kitti_crop(values, sample.size)}
+    return replace(read_output(arrays if "layers" in arrays else values, placed), exact=facts)
 
 
 def _placed(values: Array, path: Path, kind: Kind, sample: Named) -> DepthMap:
     plane, (width, height) = values.squeeze(), sample.size
     if plane.ndim != 2 or not plane.size:
         return checked_map(values, kind)  # which refuses it
-    if plane.shape == _KITTI_CROP and _is_whole_kitti_frame(sample.size):
+    if _is_kitti_crop(plane, sample.size):
         left = (width - plane.shape[1]) // 2
         margins = (height - plane.shape[0], 0), (left, width - plane.shape[1] - left)
         return checked_map(np.pad(plane, margins, "edge"), kind)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mdnb.core.dense import natural_alignment
-from mdnb.core.errors import some, warn
+from mdnb.core.errors import MdnbError, some, warn
 from mdnb.datasets.sample import Dataset
 from mdnb.engine.run import Run
 from mdnb.models.base import Model
@@ -62,6 +62,16 @@ def warn_about_maps(run: Run) -> None:
                 "prediction, and are left out of dense scores and point clouds."
             )
         _warn_about_layers(run, model)
+
+
+def check_crop(run: Run, scoring: Scoring) -> None:
+    """Outside the window that a map covers, there is nothing to score."""
+    cropped = next((each for each in run.passes.values() if each["cropped"]), None)
+    if cropped and run.dataset.has("depth") and (scoring.crop or run.dataset.crop) == "none":
+        raise MdnbError(
+            f"The maps of {cropped.model.name} cover only KITTI's 1216x352 window, and the crop "
+            "`none` would score the whole frame. Pass --crop eigen or --crop garg."
+        )
 
 
 def warn_if_reversed(results: Results) -> None:

@@ -69,7 +69,7 @@ def test_probing_again_leaves_nothing_stale_and_keeps_the_users_files(cli, probe
 def test_a_probe_that_fails_late_leaves_the_earlier_one_whole(cli, probe, monkeypatch):
     cli(*probe, "--ply")
     save(Path("p.png"), texture(1))
-    monkeypatch.setattr("mdnb.apps.probing.point_cloud", disk_is_full)
+    monkeypatch.setattr("mdnb_tools.probing.point_cloud", disk_is_full)
     refused(cli, "out", "No space left", *probe, "--ply")
 
 
@@ -104,7 +104,7 @@ def test_probe_counts_what_it_passes_over(cli, brightness):
 
 
 def test_a_large_photo_is_sorted_small_and_saved_whole(cli, brightness, monkeypatch):
-    monkeypatch.setattr("mdnb.apps.probing._WORKING_SIDE", 200)
+    monkeypatch.setattr("mdnb_tools.probing._WORKING_SIDE", 200)
     Image.fromarray(texture()).resize((2400, 1800)).save("large.jpg")
     command = *PROBE, "large.jpg", "--model", brightness.spec, "--out=out"
     cli(*PROBE, save(Path("small.png"), texture()), *command[3:])  # imports all that it needs

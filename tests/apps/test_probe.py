@@ -8,10 +8,10 @@ from helpers import PROBE, Function, save, texture
 
 import mdnb
 from mdnb import MdnbError, MdnbWarning
-from mdnb.apps.pointcloud import point_cloud
 from mdnb.apps.video import SteadyColours, write_video
 from mdnb.core.depthmap import DepthMap
 from mdnb.core.prediction import Prediction
+from mdnb_tools.pointcloud import point_cloud
 
 
 def test_a_folder_is_finished_before_a_bad_picture_is_reported(cli, brightness, tmp_path):

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from helpers import PROBE
 
-from mdnb.apps.clips import Clip
 from mdnb.apps.video import write_video
+from mdnb_tools.clips import Clip
 
 CORNER = np.zeros((32, 64, 3), np.uint8)
 CORNER[:16, :16] = 255

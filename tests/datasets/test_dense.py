@@ -129,10 +129,11 @@ def test_a_map_of_kittis_crop_is_placed_in_it(size, tmp_path):
     save(tmp_path / "d/depth/0.png", (metres * 256).astype(np.uint16))
     left = (size[0] - 1216) // 2
     save(tmp_path / "m/rgb/0.npy", metres[-352:, left : left + 1216])
-    for crop in ("eigen", "garg", "none"):  # the last two reuse what the first has stored
-        with pytest.warns(mdnb.MdnbWarning, match="--crop none also scores the pixels outside"):
-            table = mdnb.evaluate("maps:m#metres", "kitti:d", prompts="rgb", crop=crop)
-        assert (value(table, "absrel") < 1e-6) == (crop != "none")
+    for crop in ("eigen", "garg"):
+        table = mdnb.evaluate("maps:m#metres", "kitti:d", prompts="rgb", crop=crop)
+        assert value(table, "absrel") < 1e-6
+    with pytest.raises(MdnbError, match="cover only KITTI's 1216x352 window"):
+        mdnb.evaluate("maps:m#metres", "kitti:d", prompts="rgb")
 
 
 @pytest.mark.parametrize(("suffix", "dtype"), [(".png", np.uint16), (".npy", np.float32)])

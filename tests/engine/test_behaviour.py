@@ -9,8 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tiny
 import torch
 from helpers import MDNB, RAMP, ROOT, Function, value, write_dataset
+from safetensors.torch import load_file, save_file
 
 import mdnb
 import mdnb.notebook as nb
@@ -135,6 +137,14 @@ def test_a_notebook_follows_a_checkpoint_from_cell_to_cell(dataset, tmp_path):
     for sign, expected in ((1, 100), (-1, 0)):
         np.save("sign.npy", sign)
         assert value(study.measure().table, "sra1") == expected
+
+
+def test_a_model_object_follows_its_checkpoint_folder(dataset, tmp_path):
+    model = mdnb.model(tiny.depth_anything(tmp_path / "best"))
+    before = mdnb.evaluate(model, dataset, limit=2)
+    weights = load_file(tmp_path / "best/model.safetensors")
+    save_file({k: 0 * v for k, v in weights.items()}, tmp_path / "best/model.safetensors")
+    assert value(mdnb.evaluate(model, dataset, limit=2), "ties") == 100 > value(before, "ties")
 
 
 def test_the_gate_sees_a_checkpoint_that_was_ruined_in_place(tmp_path):

@@ -59,7 +59,7 @@ def test_several_devices_start_a_local_cluster(brightness, dataset, tmp_path, mo
 def test_a_scheduler_without_workers_is_given_up(workers, dataset, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("MDNB_WORKER_WAIT", "1")
     monkeypatch.setattr("mdnb.engine.cluster._POLL_SECONDS", 0.1)
-    model = Function(tmp_path / "m.py", first="os.kill(os.getpid(), 9)")
+    model = Function(tmp_path / "m.py", first="check or os.kill(os.getpid(), 9)")
     with distributed.LocalCluster(
         n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     ) as own:

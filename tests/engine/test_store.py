@@ -190,7 +190,7 @@ def test_stored_results_need_neither_torch_nor_the_hub():
 
 def test_help_imports_nothing_heavy():
     done = subprocess.run([MDNB[0], "-Ximporttime", *MDNB[1:], "--help"], capture_output=True)
-    assert b"usage: mdnb" in done.stdout
+    assert b"Usage: mdnb" in done.stdout
     assert b"numpy" not in done.stderr
 
 

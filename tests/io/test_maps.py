@@ -141,9 +141,8 @@ def test_reading_points_equals_resizing_the_whole_map(sides, seed):
 
 
 def saved(values, size, kind="depth"):
-    return read_saved(save(Path("map.npy"), values), kind, Sample("a", Path("a.png"), size))[
-        0
-    ].values
+    output = read_saved(save(Path("map.npy"), values), kind, Sample("a", Path("a.png"), size))
+    return output.layers[0].values
 
 
 @pytest.mark.parametrize(

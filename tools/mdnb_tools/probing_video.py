@@ -7,7 +7,6 @@ import numpy as np
 from tqdm import tqdm
 
 from mdnb.apps import video
-from mdnb.apps.clips import Clip
 from mdnb.apps.panels import side_by_side
 from mdnb.apps.photos import Photo, as_disparity, checked_once
 from mdnb.core.arrays import Array
@@ -17,16 +16,7 @@ from mdnb.engine.options import RunOptions
 from mdnb.methods import METHODS
 from mdnb.models.base import Model
 from mdnb.report.colours import coloured
-
-
-def depth_streams(
-    frames: Iterable[tuple[Array, Sequence[DepthMap]]], side: int = 480
-) -> Iterator[Array]:
-    """Each frame beside its RGB and LVP depth, in colours that follow on from the frame before."""
-    rgb_colours, lvp_colours = video.SteadyColours(), video.SteadyColours()
-    for image, (rgb, lvp) in frames:
-        panels = {"Video": image, "Depth from RGB": coloured(rgb_colours(rgb))}
-        yield side_by_side(panels | {"Depth from LVP": coloured(lvp_colours(lvp))}, side)
+from mdnb_tools.clips import Clip
 
 
 def _layer_streams(frames: Iterable[tuple[Array, Sequence[DepthMap]]]) -> Iterator[Array]:
@@ -54,7 +44,7 @@ def probe_video(clip: Clip, out: Path, model: Model, options: RunOptions, method
             else:
                 yield image, photo.predict(model, METHODS["lvp"], options).layers[::-1]
 
-    sheets = _layer_streams(frames()) if method == "auto" else depth_streams(frames())
+    sheets = _layer_streams(frames()) if method == "auto" else video.depth_streams(frames())
     target = out / f"{clip.path.stem}-depths.mp4"
     video.write_timed(target, ((times.pop(), sheet) for sheet in sheets), clip.rate)
     return target

@@ -10,7 +10,6 @@ from tqdm import tqdm
 
 from mdnb.apps.panels import side_by_side
 from mdnb.apps.photos import Photo, as_disparity, checked_once
-from mdnb.apps.pointcloud import point_cloud
 from mdnb.core.arrays import Array, smoothly_resized_mask
 from mdnb.core.depthmap import DepthMap
 from mdnb.core.errors import MdnbError, ModelError, note, some, warn
@@ -27,6 +26,7 @@ from mdnb.models import resident
 from mdnb.models.base import Model
 from mdnb.models.finder import finder
 from mdnb.report.colours import coloured, display_range, unit
+from mdnb_tools.pointcloud import point_cloud
 
 _FORMAT, _MARK = 1, "probe.json"
 _ARRAYS = ("rgb.npy", "lvp.npy", "layer1.npy", "layer2.npy", "ambiguity.npy")
