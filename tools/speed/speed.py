@@ -1,7 +1,7 @@
 """Print each speed and memory target beside what this machine does.
 
 Usage: speed.py [--images N] [--rounds N] [--bfloat16] [PART...]
-The parts are book, models, auto, pipeline, memory and photo.
+The parts are book, models, auto, pipeline, memory, photo and many_models.
 """
 
 import argparse
@@ -16,6 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -39,6 +40,11 @@ def counted(image):
         calls.write(b".")
     return predict(image)
 """
+RANDOM_MODELS = """import numpy as np
+def model(seed):
+    values = np.random.default_rng(seed).random((48, 64))
+    return lambda image: values + np.asarray(image)[..., 0] / 255
+"""
 AUTO = """import pathlib, statistics, sys, time, mdnb
 from mdnb.cli import keep_freed_memory
 keep_freed_memory()
@@ -57,6 +63,12 @@ Image.open(sys.argv[1]).resize(ast.literal_eval(sys.argv[3]), 0).save(sys.argv[2
 """
 
 
+class Cost(NamedTuple):
+    seconds: float
+    processor_seconds: float
+    gigabytes: float  # at the peak
+
+
 def processor():
     info = Path("/proc/cpuinfo")
     names = re.findall(r"model name\s*: (.*)", info.read_text()) if info.exists() else []
@@ -68,7 +80,7 @@ def report(work, target, measured):
 
 
 def timed(command, home):
-    """Seconds and peak gigabytes of a process of its own."""
+    """The cost of a command, in a process of its own."""
     environment = os.environ | {"MDNB_HOME": str(home), "MDNB_REFERENCE": "off"}
     with tempfile.TemporaryFile() as log:
         start = time.perf_counter()
@@ -78,7 +90,8 @@ def timed(command, home):
         if status:
             log.seek(0)
             sys.exit(log.read().decode())
-    return seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, peak)
 
 
 def write_dataset(folder, count, size, pairs):
@@ -107,6 +120,14 @@ def steady_seconds(finished):
     return (times[-1] - times[0]) / (len(times) - 1)
 
 
+def plain_loop(work, name, dataset):
+    """The baseline's seconds for one pass, and its values at the points."""
+    script, entry, out = Path(__file__).with_name("baseline.py"), CATALOG[name], work / "plain.npz"
+    timed([sys.executable, script, entry.repository, entry.revision, dataset, out], work)
+    values = dict(np.load(out))
+    return steady_seconds(values.pop("finished")), values
+
+
 def stored(home):
     """When each pass was written, and its values at the points."""
     finished, values = [], {}
@@ -122,13 +143,10 @@ def models(work, options):
     dataset = write_dataset(work / "few", options.images, (1280, 1024), 2000)
     settings = list(SETTINGS)[: 3 if options.bfloat16 else 2]
     for name, target in TARGETS["AMD" if "AMD" in processor() else "Intel"].items():
-        entry, plain = CATALOG[name], work / "plain.npz"
         seconds, agreement = {setting: [] for setting in ("plain", *settings)}, {}
         for turn in range(options.rounds):
-            script = Path(__file__).with_name("baseline.py")
-            timed([sys.executable, script, entry.repository, entry.revision, dataset, plain], work)
-            baseline = dict(np.load(plain))
-            seconds["plain"].append(steady_seconds(baseline.pop("finished")))
+            plain, baseline = plain_loop(work, name, dataset)
+            seconds["plain"].append(plain)
             for setting in settings:
                 home = work / f"{name}-{setting}-{turn}"
                 flags = ["--model", name, "--dataset", dataset, *SETTINGS[setting]]
@@ -154,12 +172,10 @@ def models(work, options):
 
 def auto(work, options):
     """With the networks loaded, on pictures in which the finder finds glass."""
-    dataset, entry = write_dataset(work / "few", options.images, (1280, 1024), 1), CATALOG["dpt"]
-    script, out = Path(__file__).with_name("baseline.py"), work / "plain.npz"
+    dataset = write_dataset(work / "few", options.images, (1280, 1024), 1)
     plain, ours = [], []
     for turn in range(options.rounds):
-        timed([sys.executable, script, entry.repository, entry.revision, dataset, out], work)
-        plain.append(2 * steady_seconds(np.load(out)["finished"]))
+        plain.append(2 * plain_loop(work, "dpt", dataset)[0])
         written = work / f"out-{turn}"
         timed([sys.executable, "-c", AUTO, dataset, written], work)
         ours.append(float(written.read_text()))
@@ -172,7 +188,7 @@ def book(work, _):
     clone = work / "clone"
     subprocess.run(["git", "clone", "--quiet", CHECKOUT, clone], check=True)
     command = ["env", "-u", "MDNB_REFERENCE", "make", "-C", clone, "book"]
-    first, again = (timed(command, work / "home")[0] for _ in range(2))
+    first, again = (timed(command, work / "home").seconds for _ in range(2))
     size = sum(file.lstat().st_size for file in clone.glob(".venv/**/*")) / 1e9
     torch = "with torch" if any(clone.glob(".venv/lib/*/site-packages/torch")) else "no torch"
     report("`make book`: its environment", "1.5 GB, no torch", f"{size:.2f} GB, {torch}")
@@ -187,17 +203,20 @@ def book(work, _):
     report("A new model's book", "450 passes", f"{passes}, and 8 if it has features")
 
 
-def without_a_model(work, dataset, *flags):
+def instant_model(work):
     (work / "instant.py").write_text(INSTANT_MODEL)
-    model = f"{work}/instant.py:predict#nearer"
-    return [*MDNB, "eval", "--model", model, "--dataset", dataset, *flags]
+    return f"--model={work}/instant.py:predict#nearer"
+
+
+def without_a_model(work, dataset, *flags):
+    return [*MDNB, "eval", instant_model(work), "--dataset", dataset, *flags]
 
 
 def pipeline(work, _):
     command = without_a_model(work, write_dataset(work / "full", MD3K_IMAGES, (1280, 1024), 1))
-    rate = MD3K_IMAGES / timed(command, work / "home")[0]
+    rate = MD3K_IMAGES / timed(command, work / "home").seconds
     report("All but the model, 1280x1024, RGB and LVP", "50 images/s", f"{rate:.1f} images/s")
-    again = median(timed(command, work / "home")[0] for _ in range(3))
+    again = median(timed(command, work / "home").seconds for _ in range(3))
     imports = subprocess.run(
         [sys.executable, "-Ximporttime", *command[1:]],
         env=os.environ | {"MDNB_HOME": str(work / "home")},
@@ -206,7 +225,7 @@ def pipeline(work, _):
     )
     torch = "imports torch" if b" torch\n" in imports.stderr else "no torch"
     report("A finished 3,161-image run, again", "1.5 s, no torch", f"{again:.2f} s, {torch}")
-    seconds = median(timed([*MDNB, "--help"], work)[0] for _ in range(5))
+    seconds = median(timed([*MDNB, "--help"], work).seconds for _ in range(5))
     report("`mdnb --help`", "0.5 s", f"{seconds:.2f} s")
 
 
@@ -215,9 +234,9 @@ def memory(work, _):
     for times in (1, 10):
         dataset = write_dataset(work / f"small-{times}", times * MD3K_IMAGES, (64, 48), 1)
         costs.append(timed(without_a_model(work, dataset, "--resize=native"), work / f"h{times}"))
-    (once, _), (tenfold, peak) = costs
-    report("31,610 images against 3,161: time", "10x", f"{tenfold / once:.1f}x")
-    report("31,610 images: memory", "1 GB", f"{peak:.2f} GB")
+    once, tenfold = costs
+    report("31,610 images against 3,161: time", "10x", f"{tenfold.seconds / once.seconds:.1f}x")
+    report("31,610 images: memory", "1 GB", f"{tenfold.gigabytes:.2f} GB")
     frames, picture = work / "eth3d", load_dataset("glassrooms").samples[0].image
     for part in ("rgb", "depth"):
         (frames / part).mkdir(parents=True)
@@ -228,27 +247,43 @@ def memory(work, _):
         depth = np.linspace(1, 9 + number, 6048 * 4032, dtype="<f4")
         depth.tofile(frames / f"depth/{number}.jpg")
         del depth  # a child's peak memory starts from its parent's
-    peak = timed(without_a_model(work, f"eth3d:{frames}"), work / "eth3d-home")[1]
+    peak = timed(without_a_model(work, f"eth3d:{frames}"), work / "eth3d-home").gigabytes
     report("24-megapixel ETH3D frames, all pixels valid: memory", "2 GB", f"{peak:.2f} GB")
 
 
 def photo(work, _):
     """The largest pictures that each resize rule accepts, turned by EXIF."""
     source = load_dataset("glassrooms").samples[0].image
-    (work / "instant.py").write_text(INSTANT_MODEL)
-    model = ["--model", f"{work}/instant.py:predict#nearer"]
+    model = instant_model(work)
     for size, flags in (((10_320, 7_740), []), ((6_120, 4_080), ["--resize=native"])):
         # In a process of its own: a child's peak memory starts from its parent's.
         timed([sys.executable, "-c", ENLARGE, source, work / "a.jpg", str(size)], work)
-        command = [*MDNB, "probe", work / "a.jpg", *model, "--ply", "--out", work / "out", *flags]
+        command = [*MDNB, "probe", work / "a.jpg", model, "--ply", "--out", work / "out", *flags]
         command.append("--method=label-free")
         name = " ".join([f"`probe` of {size[0] * size[1] / 1e6:.0f} megapixels", *flags])
-        report(f"{name}: memory", "2 GB", f"{timed(command, work / 'home')[1]:.2f} GB")
+        report(f"{name}: memory", "2 GB", f"{timed(command, work / 'home').gigabytes:.2f} GB")
+
+
+def many_models(work, _, count=20, per_image=1000):
+    """`mdnb eval --controls` from an empty store, with models that cost nothing to run."""
+    file = work / "random_models.py"
+    file.write_text(RANDOM_MODELS + "".join(f"m{n} = model({n})\n" for n in range(count)))
+    flags = [
+        "--resize=native",
+        "--controls",
+        *(f"--model={file}:m{n}#nearer" for n in range(count)),
+    ]
+    for images in (10, 30):
+        dataset = write_dataset(work / f"{images}-images", images, (64, 48), per_image)
+        cost = timed([*MDNB, "eval", "--dataset", dataset, *flags], work / f"{images}-home")
+        measured = f"{cost.processor_seconds:.0f} s of processor time, {cost.gigabytes:.2f} GB"
+        report(f"{count} models, {images * per_image:,} pairs", "linear; 1.5 GB", measured)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = {part.__name__: part for part in (book, models, auto, pipeline, memory, photo)}
+    every = book, models, auto, pipeline, memory, photo, many_models
+    parts = {part.__name__: part for part in every}
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--images", type=int, default=4, help="for each model; 64 suits a GPU")
     parser.add_argument("--rounds", type=int, default=3, help="of baseline and mdnb in turn")
