@@ -12,14 +12,14 @@ import cv2
 import numpy as np
 import pandas as pd
 import torch
-from measure import write_about
+from shared import store_tables
 from tqdm import tqdm
 
 import mdnb
 from mdnb.core.depthmap import DepthMap
 from mdnb.datasets import load_dataset
 from mdnb.engine.features import token_grids
-from mdnb.io.files import bundled, slug
+from mdnb.io.files import slug
 from mdnb.io.images import read_image
 from mdnb.models.base import Runtime
 
@@ -45,7 +45,7 @@ def position(shape):
     return np.polynomial.polynomial.polyvander2d(rows, columns, (3, 3))
 
 
-def lesson(scene, grid):
+def training_rows(scene, grid):
     """The patches on glass, and each layer's nearness there. Both are centred, scene by scene."""
     size = grid.shape[1::-1]
     glass = cv2.resize(np.float32(scene.glass()), size, interpolation=cv2.INTER_AREA) > 0.9
@@ -57,12 +57,12 @@ def lesson(scene, grid):
 
 def held_out_scores(scenes, grids, shuffled=False):
     """Scenes come in rounds of all ten kinds, and each round is held out in turn."""
-    lessons = [lesson(scene, grid) for scene, grid in zip(scenes, grids, strict=True)]
-    x, y = map(np.concatenate, zip(*lessons, strict=True))
+    by_scene = [training_rows(scene, grid) for scene, grid in zip(scenes, grids, strict=True)]
+    x, y = map(np.concatenate, zip(*by_scene, strict=True))
     if shuffled:
         y = np.random.default_rng(0).permutation(y)
     fold_of = np.arange(len(scenes)) * FOLDS // len(scenes)
-    folds = np.repeat(fold_of, [len(inputs) for inputs, _ in lessons])
+    folds = np.repeat(fold_of, [len(inputs) for inputs, _ in by_scene])
     sums = [
         (x[folds == f].T @ x[folds == f], x[folds == f].T @ y[folds == f]) for f in range(FOLDS)
     ]
@@ -97,10 +97,8 @@ def main(spec):
         for scores in held_out_scores(scenes, grids, shuffled=source == "shuffled labels")
     ]
     columns = ["model", "read_from", "block", "image", "sra1", "sra2", "ml_sra"]
-    out = bundled("data/measured/readout") / slug(model.name)
-    out.mkdir(parents=True, exist_ok=True)
-    pd.DataFrame(rows, columns=columns).to_csv(out / "rows.csv", index=False, float_format="%.4g")
-    write_about(out, model=model.identity, precision=PRECISION)
+    tables = {"rows": pd.DataFrame(rows, columns=columns)}
+    store_tables(f"readout/{slug(model.name)}", tables, model=model.identity, precision=PRECISION)
 
 
 if __name__ == "__main__":

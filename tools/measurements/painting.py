@@ -6,10 +6,10 @@ python tools/measurements/painting.py paint glassrooms2:renders GDD
 python tools/measurements/painting.py auto rooms GDD
 """
 
-import itertools
 import sys
 
 import pandas as pd
+from shared import combinations
 
 import mdnb.notebook as nb
 from mdnb.methods import givenmasks
@@ -25,27 +25,31 @@ GRID = {
     "clear": (0, 50, 90),
 }
 
-method, renders, photographs = *sys.argv[1:3], f"gdd-pairs-tuning:{sys.argv[3]}"
-study = nb.Study({"models": ["dpt"], "options": {"precision": "bfloat16"}})
 
-
-def scores(methods, dataset, limit=None):
+def scores(study, methods, dataset, limit=None):
     table = study.measure(nb.Need(methods, dataset, limit, twins=False)).table
     table = table.query("subset == 'overall' and prompt != 'rgb'").astype({"prompt": int})
     return table.pivot(index="prompt", columns="metric", values="value")
 
 
-if method == "auto":  # it has the other settings of paint, and scenes that the finder has not seen
-    masks, limit = givenmasks.found_by(finder(), on_twins=False), None
-    grid = [{"fill": fill} for fill in ("grey", "frost")]
-else:
-    masks, limit = givenmasks.TRUE, SCENES
-    grid = [dict(zip(GRID, values, strict=True)) for values in itertools.product(*GRID.values())]
-methods = [painting(str(n), masks, Painting(**each)) for n, each in enumerate(grid)]
-rendered, real = scores(methods, renders, limit), scores(methods, photographs)
-table = pd.DataFrame(grid).assign(
-    photographs=real["ml_sra"], renders=rendered["ml_sra"], absrel=rendered["absrel_layer1"]
-)
-# A point of ML-SRA on either set is worth a point of relative error.
-table = table.eval("total = photographs + renders - 100 * absrel")
-print(table.sort_values("total", ascending=False).round(3).to_string(index=False))
+def main(method, renders, photographs, model="dpt"):
+    if method == "auto":  # with the other settings of paint, on scenes that the finder has not seen
+        masks, limit = givenmasks.found_by(finder(), on_twins=False), None
+        grid = [{"fill": fill} for fill in ("grey", "frost")]
+    else:
+        masks, limit = givenmasks.TRUE, SCENES
+        grid = combinations(GRID)
+    methods = [painting(str(n), masks, Painting(**each)) for n, each in enumerate(grid)]
+    study = nb.Study({"models": [model], "options": {"precision": "bfloat16"}})
+    rendered = scores(study, methods, renders, limit)
+    real = scores(study, methods, f"gdd-pairs-tuning:{photographs}")
+    table = pd.DataFrame(grid).assign(
+        photographs=real["ml_sra"], renders=rendered["ml_sra"], absrel=rendered["absrel_layer1"]
+    )
+    # A point of ML-SRA on either set is worth a point of relative error.
+    table = table.eval("total = photographs + renders - 100 * absrel")
+    print(table.sort_values("total", ascending=False).round(3).to_string(index=False))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -39,7 +39,12 @@ def colours(image):
     return cv2.cvtColor(lab * ONLY_COLOUR + GREY, cv2.COLOR_LAB2RGB)
 
 
-study = nb.Study({"models": ["dpt"], "options": {"precision": "bfloat16"}})
-methods = ["lvp", "canny-1", "gaussian:sigma=8", veil, haze, median, colours, "paint"]
-found = study.measure(nb.Need(methods, f"glassrooms2:{sys.argv[1]}", SCENES))
-store(nb.bundled("data/measured/prompt-search/dpt"), found, study)
+def main(renders):
+    study = nb.Study({"models": ["dpt"], "options": {"precision": "bfloat16"}})
+    methods = ["lvp", "canny-1", "gaussian:sigma=8", veil, haze, median, colours, "paint"]
+    found = study.measure(nb.Need(methods, f"glassrooms2:{renders}", SCENES))
+    store(nb.bundled("data/measured/prompt-search/dpt"), found, study)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

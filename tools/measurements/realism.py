@@ -12,11 +12,10 @@ import cv2
 import numpy as np
 import pandas as pd
 import torch
-from measure import write_about
+from shared import store_tables
 from transformers import AutoModel
 
 from mdnb.datasets import load_dataset
-from mdnb.io.files import bundled
 from mdnb.io.images import read_image
 from mdnb.models.finder import BACKBONE, REVISION
 
@@ -68,31 +67,26 @@ def main(photographs):
     network = AutoModel.from_pretrained(BACKBONE, revision=REVISION).eval()
     photos = load_dataset(photographs).samples
     of_photos = [features(network, photo) for photo in photos]
-    told, finders = [], {}
+    classified, finders = [], {}
     for name in SETS:
         scenes = load_dataset(name, SCENES).samples
         shots = [*scenes, *(scene.without_glass() for scene in scenes)]
         whole, patches = zip(*(features(network, shot) for shot in shots), strict=True)
         scores = held_out_scores(whole[:SCENES], [each for each, _ in of_photos[:SCENES]])
         images = [sample.name for sample in (*scenes, *photos[:SCENES])]
-        told.append(scores.assign(set=name, image=images))
-        for lessons, count in {"scenes and twins": len(shots), "scenes alone": SCENES}.items():
+        classified.append(scores.assign(set=name, image=images))
+        for trained_on, count in {"scenes and twins": len(shots), "scenes alone": SCENES}.items():
             shares = np.concatenate([glass_share(shot) for shot in shots[:count]])
-            finders[name, lessons] = ridge(np.concatenate(patches[:count]), shares)
+            finders[name, trained_on] = ridge(np.concatenate(patches[:count]), shares)
     found = []
     for photo, (_, patches) in zip(photos, of_photos, strict=True):
         truth = photo.glass()
-        for (name, lessons), finder in finders.items():
-            found.append(
-                (name, lessons, photo.name, iou(finder(patches), truth), 100 * truth.mean())
-            )
+        for (name, trained_on), finder in finders.items():
+            scores = iou(finder(patches), truth), 100 * truth.mean()
+            found.append((name, trained_on, photo.name, *scores))
     found = pd.DataFrame(found, columns=["set", "trained_on", "image", "iou", "all_glass"])
-
-    out = bundled("data/measured/realism")
-    out.mkdir(exist_ok=True)
-    pd.concat(told).to_csv(out / "classifier.csv", index=False, float_format="%.4g")
-    found.to_csv(out / "finder.csv", index=False, float_format="%.4g")
-    write_about(out, backbone=f"{BACKBONE}@{REVISION}")
+    tables = {"classifier": pd.concat(classified), "finder": found}
+    store_tables("realism", tables, backbone=f"{BACKBONE}@{REVISION}")
 
 
 if __name__ == "__main__":

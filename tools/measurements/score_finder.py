@@ -10,10 +10,9 @@ import sys
 from pathlib import Path
 
 import pandas as pd
-from measure import write_about
+from shared import store_tables
 
 from mdnb.datasets import load_dataset
-from mdnb.io.files import bundled
 from mdnb.io.images import read_image
 from mdnb.models.base import Runtime
 from mdnb.models.finder import finder
@@ -35,11 +34,8 @@ def main(photographs):
     for name, file, opening in without_glass(photographs):
         (glass,) = find([read_image(file, "640x480" if opening is None else "native")])
         rows.append((name, file.stem, 100 * (glass if opening is None else glass[opening]).mean()))
-    out = bundled("data/measured/finder")
-    out.mkdir(exist_ok=True)
-    rows = pd.DataFrame(rows, columns=["dataset", "image", "called_glass"])
-    rows.to_csv(out / "rows.csv", index=False, float_format="%.4g")
-    write_about(out, model=finder().identity)
+    table = pd.DataFrame(rows, columns=["dataset", "image", "called_glass"])
+    store_tables("finder", {"rows": table}, model=finder().identity)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ from mdnb.models.base import Runtime
 from mdnb.models.finder import HEAD
 from mdnb.models.findernet import CELLS, GRID, Backbone, new_head
 
-SEED, VIEWS, EPOCHS, BATCH = 0, 3, 8, 8
+SEED, VARIATIONS, EPOCHS, BATCH = 0, 3, 8, 8
 WALL_WEIGHT = 0.5
 
 
@@ -41,9 +41,9 @@ def varied(pictures, mask, rng):
     return [np.uint8(each.clip(0, 255)) for each in toned], torch.tensor(shares)[None]
 
 
-def lessons(folder, name, backbone, view):
-    """One view of a scene and of its twin, or of a trap: features, the opening, and the answer."""
-    rng = np.random.default_rng([SEED, view, *name.encode()])
+def examples_of(folder, name, backbone, variation):
+    """One variation of a scene and its twin, or of a trap: features, opening and answer."""
+    rng = np.random.default_rng([SEED, variation, *name.encode()])
     if (trap := folder / f"traps/images/{name}.jpg").exists():
         files, opening = {trap: False}, folder / f"traps/lures/{name}.png"
     else:
@@ -105,8 +105,8 @@ def main(folders):
     backbone, examples = Backbone(Runtime(precision="bfloat16")), []
     for folder in folders:
         for name in tqdm(names_in(folder), "Features", unit="scene"):
-            for view in range(VIEWS):
-                examples += lessons(folder, name, backbone, view)
+            for variation in range(VARIATIONS):
+                examples += examples_of(folder, name, backbone, variation)
     save(train(examples), folders)
 
 
