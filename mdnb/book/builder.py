@@ -11,6 +11,7 @@ from mdnb.book.pages import EXPLORER, Page, Request, plan_pages
 from mdnb.book.parameters import FIGURES_VARIABLE
 from mdnb.book.planning import run_passes
 from mdnb.core.errors import warn
+from mdnb.engine.behaviour import taken_as_checked
 
 
 def execute_page(page: Page, environment: Mapping[str, str] = {}) -> execution.Notebook:
@@ -60,7 +61,7 @@ def build_book(request: Request, out: Path, edited: Path | None = None) -> dict[
     if publishing.is_published(out, stamp.with_store(inputs)):
         say("Nothing has changed since this book was built.")
         return failures
-    with tempfile.TemporaryDirectory(prefix="mdnb-") as folder:
+    with tempfile.TemporaryDirectory(prefix="mdnb-") as folder, taken_as_checked(models):
         html = _write_site(pages, Path(folder), say)
         publishing.publish(html, out, stamp.with_store(inputs))
     return failures

@@ -8,6 +8,7 @@ from mdnb.book.builder import execute_page
 from mdnb.book.pages import Request, plan_pages
 from mdnb.book.planning import run_passes
 from mdnb.core.errors import MdnbError, ModelError
+from mdnb.engine.behaviour import taken_as_checked
 from mdnb.report.names import title
 
 CHAPTER = "report"
@@ -25,7 +26,8 @@ def write_card(request: Request, out: Path, edited: Path | None = None) -> Path:
         raise ModelError("\n".join(failures.values()))
     if not page.run:
         raise MdnbError(f"No model has maps of {request.datasets[0]}; see `mdnb data export`.")
-    notebook = execute_page(page)
+    with taken_as_checked(models):
+        notebook = execute_page(page)
     heading = f"Report card: {', '.join(title(model.name) for model in models)}"
     with tempfile.TemporaryDirectory(prefix="mdnb-") as folder:
         stage = Path(folder)

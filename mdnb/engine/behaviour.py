@@ -8,7 +8,7 @@ files that it really read are the same.
 import contextlib
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -28,7 +28,7 @@ from mdnb.methods.prompts import fixed_picture, resolve_prompt
 from mdnb.models import checkpoints, resident
 from mdnb.models.base import Model, Runtime
 
-FORMAT, FILE = 1, "behaviour.json"
+FORMAT, _FILE = 1, "behaviour.json"
 _VARIABLE = "_MDNB_CHECKED"  # in which a build tells its kernels what it has checked
 _SIZE = (32, 24)
 _ROUNDING = 1e-5  # of a map's largest value
@@ -72,56 +72,63 @@ def _read(file: Path) -> dict[str, Any]:
     return {}
 
 
+def _record_of(identity: dict[str, Any]) -> Path:
+    return Store().folder / model_folder(identity, "float32") / _FILE
+
+
 def _identity(stated: dict[str, Any], seen: dict[str, Any]) -> dict[str, Any]:
     """That of stored results which agree, or else a new one."""
-    folder = Store().folder
-    for stored in map(_read, sorted(folder.glob(f"{slug(stated['source'])}-*/{FILE}"))):
+    for stored in map(_read, sorted(Store().folder.glob(f"{slug(stated['source'])}-*/{_FILE}"))):
         if stored.get("format") == FORMAT and stored["model"] == stated and _agree(stored, seen):
             return stated | {"behaviour": stored["behaviour"]}
     identity = stated | {"behaviour": digest(seen)}
     record = {"format": FORMAT, "model": stated, "behaviour": identity["behaviour"], **seen}
-    file = folder / model_folder(identity, "float32") / FILE
-    if _read(file).get("format", FORMAT) <= FORMAT:
-        write_atomically(file, json.dumps(record).encode())
+    if _read(_record_of(identity)).get("format", FORMAT) <= FORMAT:
+        write_atomically(_record_of(identity), json.dumps(record).encode())
     return identity
+
+
+def _observed(model: Model, options: RunOptions) -> dict[str, Any] | None:
+    """The identity that its behaviour gives it."""
+    assert model.identity
+    with backend_for(options) as backend:
+        ((_, seen),) = backend([(None, partial(_observe, model))])
+    if not isinstance(seen, str):
+        return _identity(model.identity, seen)
+    if model.vouched:
+        return model.identity
+    warn(f"{seen} So mdnb cannot tell when it changes, and stores none of its results.")
+    return None
 
 
 def checked(model: Model, options: RunOptions, stored: bool) -> Model:
     """The model as it is now. Only a user's function whose results are `stored` takes passes."""
     if not model.unchecked:
         return checkpoints.as_it_is_now(model)
-    function, stated = model.arguments["function"], model.identity
-    if from_file := isinstance(function, UserFunction):
-        function = UserFunction.read(f"{function.path}:{function.function}")
-        stated = stated and stated | function.identity
-    model = replace(model, identity=stated, arguments={"function": function}, unchecked=False)
-    if not (stated and stored):
+    model, function = replace(model, unchecked=False), model.arguments["function"]
+    if not model.identity:
         return model
-    known = json.loads(os.environ.get(_VARIABLE, "{}")).get(_key(model))
-    if not known:
-        with backend_for(options) as backend:
-            ((_, seen),) = backend([(None, partial(_observe, model))])
-        if isinstance(seen, str):
-            if model.vouched:
-                return model
-            warn(f"{seen} So mdnb cannot tell when it changes, and stores none of its results.")
-            return replace(model, identity=None)
-        known = _identity(stated, seen), seen["files"]
-    if from_file:
-        function = replace(function, files=known[1])
-    return replace(model, identity=known[0], arguments={"function": function})
+    if not isinstance(function, UserFunction):
+        return replace(model, identity=_observed(model, options)) if stored else model
+    function = UserFunction.read(function.spec)
+    identity = model.identity | function.identity
+    model = replace(model, identity=identity, arguments={"function": function})
+    if not stored:
+        return model
+    now = json.loads(os.environ.get(_VARIABLE, "{}")).get(function.spec)
+    if not now or any(now.get(key) != value for key, value in identity.items()):
+        now = _observed(model, options)
+    files = _read(_record_of(now)).get("files", {}) if now else {}
+    return replace(model, identity=now, arguments={"function": replace(function, files=files)})
 
 
-def _key(model: Model) -> str:
-    stated = {k: v for k, v in (model.identity or {}).items() if k != "behaviour"}
-    return digest(stated, str(getattr(model.arguments["function"], "path", "")))
-
-
-def environment_for(models: Iterable[Model]) -> dict[str, str]:
-    """Lets a child process take these checked functions as they are, without loading them."""
-    known = {
-        _key(model): (model.identity, model.arguments["function"].files)
-        for model in models
-        if model.identity and isinstance(model.arguments.get("function"), UserFunction)
-    }
-    return {_VARIABLE: json.dumps(known)}
+@contextlib.contextmanager
+def taken_as_checked(models: Iterable[Model]) -> Iterator[None]:
+    """Inside, this process and its children do not load these functions to check them again."""
+    functions = ((model.arguments.get("function"), model.identity) for model in models)
+    known = {each.spec: identity for each, identity in functions if isinstance(each, UserFunction)}
+    os.environ[_VARIABLE] = json.dumps(known)
+    try:
+        yield
+    finally:
+        del os.environ[_VARIABLE]

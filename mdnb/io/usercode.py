@@ -103,6 +103,10 @@ class UserFunction:
         return cls(path, function, source)
 
     @property
+    def spec(self) -> str:
+        return f"{self.path}:{self.function}"
+
+    @property
     def name(self) -> str:
         return f"{self.path.stem}:{self.function}"
 

@@ -147,6 +147,14 @@ def test_a_model_object_follows_its_checkpoint_folder(dataset, tmp_path):
     assert value(mdnb.evaluate(model, dataset, limit=2), "ties") == 100 > value(before, "ties")
 
 
+def test_a_build_checks_a_function_once_and_sees_its_new_checkpoint(cli, dataset, tmp_path):
+    model = Function(tmp_path / "m.py", "np.load('sign.npy') * np.tile(np.arange(64.0), (48, 1))")
+    for sign, checks in ((1, 2), (-1, 4)):
+        np.save("sign.npy", sign)
+        cli("report", "--model", model.spec, "--dataset", dataset, "--limit=1", "--out=card")
+        assert (len(model.checks.read_text().split()), model.passes) == (checks, 2 * checks)
+
+
 def test_the_gate_sees_a_checkpoint_that_was_ruined_in_place(tmp_path):
     ramp, dataset = "np.tile(np.arange(64.0), (48, 1))", write_dataset(tmp_path / "d", 24)
     good = Function(tmp_path / "good.py", ramp)
