@@ -8,8 +8,7 @@ from PIL import Image
 
 from mdnb.core.arrays import Array
 from mdnb.core.depthmap import DepthMap
-from mdnb.core.errors import MdnbError, require
-from mdnb.io.refusals import refusal
+from mdnb.core.errors import MdnbError, refusal, require
 from mdnb.models import resident
 from mdnb.report.colours import unit
 

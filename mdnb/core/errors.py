@@ -8,9 +8,22 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+_REFUSALS = {
+    401: "it wants a login: run `hf auth login`, or check your token",
+    403: "this network or account may not have the file: a proxy, a firewall or terms that you "
+    "have not accepted are the usual causes",
+    404: "the file is no longer at this address",
+    407: "your proxy wants a login",
+    429: "there were too many requests: wait a while",
+}
+
 
 class MdnbError(Exception):
     """A problem with the input or the installation. The message names the cause and the fix."""
+
+
+class ModelError(MdnbError):
+    """One model cannot be fetched, loaded or run. Other models of the same call carry on."""
 
 
 class MdnbWarning(UserWarning):
@@ -71,5 +84,11 @@ def require(module: str, extra: str) -> Any:
         raise MdnbError(f"{module} cannot be imported ({error}). {install_hint(extra)}") from error
 
 
-class ModelError(MdnbError):
-    """One model cannot be fetched, loaded or run. Other models of the same call carry on."""
+def refusal(error: BaseException | None) -> str | None:
+    """What a server meant by refusing a download. The hub's client wraps that in other errors."""
+    while error:
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        if status in _REFUSALS:
+            return f"the server answered {status}, so {_REFUSALS[status]}"
+        error = error.__cause__
+    return None

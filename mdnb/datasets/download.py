@@ -7,9 +7,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from mdnb.core.errors import MdnbError
+from mdnb.core.errors import MdnbError, refusal
 from mdnb.io.files import home, locked, sha256
-from mdnb.io.refusals import refusal
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 

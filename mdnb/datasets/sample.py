@@ -88,11 +88,6 @@ class Sample:
         """Indexed by pair, point, and x or y."""
         return np.array([(pair.first, pair.second) for pair in self.pairs])
 
-    @property
-    def tuple_points(self) -> Array:
-        """The distinct [x, y] points of its tuples, as an (N, 2) array."""
-        return self.tuples.points if self.tuples else np.empty((0, 2), int)
-
     def label(self, name: str) -> Any:
         """One of `LABELS`. It is empty or None if this sample lacks it."""
         return getattr(self, "pairs" if name == "orders" else name)
@@ -195,9 +190,9 @@ def stratified(samples: Iterable[Sample]) -> tuple[Sample, ...]:
         stratum = sample.group, frozenset(pair.subset for pair in sample.pairs)
         strata[stratum].append((digest("order", sample.name), sample))
     ranked = [
-        (rank / len(members), ticket, sample)
+        (rank / len(members), lot, sample)
         for members in strata.values()
-        for rank, (ticket, sample) in enumerate(sorted(members, key=lambda member: member[0]))
+        for rank, (lot, sample) in enumerate(sorted(members, key=lambda member: member[0]))
     ]
     return tuple(sample for *_, sample in sorted(ranked, key=lambda entry: entry[:2]))
 

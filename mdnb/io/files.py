@@ -8,7 +8,6 @@ import os
 import posixpath
 import re
 import shutil
-import sys
 import time
 import unicodedata
 import uuid
@@ -18,7 +17,7 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock, Timeout
 
-from mdnb.core.errors import MdnbError, some
+from mdnb.core.errors import MdnbError, note, some
 
 _SORTED_JSON = json.JSONEncoder(sort_keys=True)  # made once: a large run takes many digests
 _ANY_UUID = "[0-9a-f]" * 32  # as a glob
@@ -121,7 +120,7 @@ def locked(path: Path, work: str) -> Iterator[None]:
     try:
         lock.acquire(timeout=0)
     except Timeout:
-        print(f"Waiting for another mdnb, which is {work}.", file=sys.stderr)
+        note(f"Waiting for another mdnb, which is {work}.")
         lock.acquire()
     try:
         yield

@@ -9,7 +9,7 @@ import numpy as np
 
 from mdnb.core.arrays import Array
 from mdnb.datasets.sample import Dataset
-from mdnb.io.stems import FilesByStem
+from mdnb.datasets.stems import FilesByStem
 from mdnb.methods.base import Passes
 from mdnb.models import checkpoints
 from mdnb.models.base import Model

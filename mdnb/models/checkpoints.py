@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from mdnb.core.depthmap import Kind
-from mdnb.core.errors import MdnbError, ModelError
+from mdnb.core.errors import MdnbError, ModelError, refusal
 from mdnb.io.files import digest
 from mdnb.io.fingerprints import Fingerprints
-from mdnb.io.refusals import refusal
 from mdnb.models.base import Model
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")

@@ -13,9 +13,10 @@ from mdnb.core.errors import MdnbError, ModelError, warn
 from mdnb.core.mapchecks import STRETCHED, checked_map, looks_transposed
 from mdnb.core.outputs import read_output
 from mdnb.core.prediction import Prediction
+from mdnb.datasets.sample import Sample
+from mdnb.datasets.stems import FilesByStem
 from mdnb.io.files import slug
 from mdnb.io.maps import read_arrays
-from mdnb.io.stems import FilesByStem, Named
 
 _KITTI_CROP = (352, 1216)
 
@@ -45,11 +46,11 @@ class SavedMaps:
             raise ModelError(f"There is no folder of maps for the prompt {prompt}.")
         return self._folders[slug(prompt)]
 
-    def has_any(self, prompt: str, samples: Sequence[Named]) -> bool:
+    def has_any(self, prompt: str, samples: Sequence[Sample]) -> bool:
         return slug(prompt) in self._folders and any(map(self[prompt].candidates, samples))
 
 
-def read_saved(path: Path, kind: Kind, sample: Named) -> Prediction:
+def read_saved(path: Path, kind: Kind, sample: Sample) -> Prediction:
     """The map or layers of `sample`, upright, with what a run must say about the file."""
     arrays = read_arrays(path)
     values = next(iter(arrays.values()))
@@ -60,7 +61,7 @@ def read_saved(path: Path, kind: Kind, sample: Named) -> Prediction:
     return replace(read_output(arrays if "layers" in arrays else values, placed), exact=facts)
 
 
-def _placed(values: Array, path: Path, kind: Kind, sample: Named) -> DepthMap:
+def _placed(values: Array, path: Path, kind: Kind, sample: Sample) -> DepthMap:
     plane, (width, height) = values.squeeze(), sample.size
     if plane.ndim != 2 or not plane.size:
         return checked_map(values, kind)  # which refuses it

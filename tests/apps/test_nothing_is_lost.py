@@ -138,7 +138,7 @@ def pages(folder):
 def test_a_second_build_waits_its_turn_and_says_so(monkeypatch):
     out, waiting = Path("out"), threading.Event()
     publishing.publish(book("first"), out)
-    monkeypatch.setattr("builtins.print", lambda text, file: "Waiting" in text and waiting.set())
+    monkeypatch.setattr("mdnb.io.files.note", lambda text: "Waiting" in text and waiting.set())
     second = threading.Thread(target=publishing.publish, args=(book("second"), out))
     with FileLock(out / ".mdnb-book.lock"):
         second.start()

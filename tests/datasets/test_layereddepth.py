@@ -58,7 +58,7 @@ def test_a_shard_gives_images_and_tuples(spell, wrap):
     sample = dataset["7"]
     assert dataset.labels == {"tuples"}
     assert (np.asarray(Image.open(sample.image)) == texture()).all()
-    assert sample.tuple_points.tolist() == [[60, 2], [3, 4], [9, 9]]
+    assert sample.tuples.points.tolist() == [[60, 2], [3, 4], [9, 9]]
     assert sample.tuples.members.tolist() == [[0, 1, -1, -1], [1, 2, -1, -1], [1, 1, 0, -1]]
     assert sample.tuples.layers.tolist() == [[1, 1, 0, 0], [5, 5, 0, 0], [1, 3, 7, 0]]
     assert sample.tuples.real.tolist() == [True, False, True]
@@ -75,7 +75,7 @@ def test_a_folder_with_both_splits_gives_the_one_asked_for(layout):
     write_shard(Path("copy", layout.format("test")), {"300": None})
     assert [sample.name for sample in load_dataset("layereddepth:copy").samples] == ["0"]
     (sample,) = load_dataset("layereddepth-test:copy").samples
-    assert (sample.name, sample.tuples, sample.tuple_points.shape) == ("300", None, (0, 2))
+    assert (sample.name, sample.tuples) == ("300", None)
 
 
 def test_it_is_unpacked_once_and_again_when_it_changes(monkeypatch):

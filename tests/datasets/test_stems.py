@@ -6,7 +6,7 @@ import pytest
 
 from mdnb import MdnbError
 from mdnb.datasets.sample import Sample
-from mdnb.io.stems import FilesByStem
+from mdnb.datasets.stems import FilesByStem
 
 A, B = "2011_09_26_drive_0002_sync", "2011_09_26_drive_0009_sync"
 PHOTOS = [Sample(name, Path(f"images/{name}.jpg"), (4, 3)) for name in ("1", "1-1")]

@@ -6,15 +6,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
 
-from mdnb.core.arrays import Array
 from mdnb.core.errors import MdnbError, ModelError, some, warn
 from mdnb.core.mapchecks import STRETCHED
+from mdnb.datasets.sample import Sample
 from mdnb.io import maps
 from mdnb.io.files import folded, visible_files
 from mdnb.io.fingerprints import Fingerprints
-from mdnb.io.frames import UPRIGHT, Frame
+from mdnb.io.frames import UPRIGHT
 from mdnb.io.masks import read_mask
 
 _NAME = "{name}"
@@ -25,24 +24,6 @@ _SPELLINGS = {
 }
 _ADVICE = f"give `mdnb score` their pattern, as in --maps 'rgb=DIR/{_NAME}-final.png'"
 _RAW = ((".npy", ".npz"), (".pfm", ".exr"))
-
-
-class Named(Protocol):
-    """What is needed of a sample to find its files and turn them."""
-
-    @property
-    def name(self) -> str: ...
-    @property
-    def upright_name(self) -> str: ...
-    @property
-    def image(self) -> Path: ...
-    @property
-    def group(self) -> str: ...
-    @property
-    def size(self) -> tuple[int, int]: ...
-    @property
-    def frame(self) -> Frame: ...
-    def upright(self, values: Array, path: Path) -> Array: ...
 
 
 def _split(location: Path) -> tuple[str, re.Pattern[str] | None]:
@@ -98,7 +79,7 @@ class FilesByStem:
                 return found
         return []
 
-    def candidates(self, sample: Named) -> list[Path]:
+    def candidates(self, sample: Sample) -> list[Path]:
         stem, scene = folded(sample.image.stem), sample.group or sample.image.parent.name
 
         def of_its_scene(files: list[Path]) -> list[Path]:
@@ -113,7 +94,7 @@ class FilesByStem:
             found = self._files.get(stem.replace("rgb_", "pred_", 1), [])
         return _rawest(found)
 
-    def _fits_both_frames(self, sample: Named, file: Path) -> bool:
+    def _fits_both_frames(self, sample: Sample, file: Path) -> bool:
         """Whether neither its name nor its shape says if it is upright."""
         if not sample.frame.turned or sample.upright_name in folded(file.as_posix()):
             return False
@@ -124,7 +105,7 @@ class FilesByStem:
         )
         return resized or sample.frame.size == sample.frame.stored_size
 
-    def files(self, samples: Sequence[Named]) -> list[Path]:
+    def files(self, samples: Sequence[Sample]) -> list[Path]:
         """One file for each sample. A missing one is an error, never a smaller denominator."""
         found = [self.candidates(sample) for sample in samples]
         advice = _ADVICE if self._what == "maps" else "name each as its image is named"
