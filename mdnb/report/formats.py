@@ -74,14 +74,18 @@ def tidy_text(table: pd.DataFrame, form: str) -> str:
     return csv_text(table)
 
 
+def tabular(title: str, headings: list[list[str]], lines: list[list[str]], names: int) -> str:
+    """The `headings` are LaTeX, and all else is text. The first columns hold `names`."""
+    rows = [" & ".join(cells) + r" \\" for cells in headings]
+    rows += [r"\hline", *(" & ".join(map(latex_text, line)) + r" \\" for line in lines)]
+    opening = rf"\begin{{tabular}}{{{'l' * names}{'r' * (len(lines[0]) - names)}}}"
+    return "\n".join([f"% {latex_text(title)}", opening, *rows, r"\end{tabular}"])
+
+
 def titled(title: str, lines: list[list[str]], form: str, names: int) -> str:
     """A header and its lines as `table`, `markdown` or `latex`. The first columns hold `names`."""
     if form == "latex":
-        top, *rest = (" & ".join(map(latex_text, line)) + r" \\" for line in lines)
-        opening = rf"\begin{{tabular}}{{{'l' * names}{'r' * (len(lines[0]) - names)}}}"
-        return "\n".join(
-            [f"% {latex_text(title)}", opening, top, r"\hline", *rest, r"\end{tabular}"]
-        )
+        return tabular(title, [list(map(latex_text, lines[0]))], lines[1:], names)
     if form == "markdown":
         safe = [
             [c if re.fullmatch(_PLAIN, c) else markdown_text(c) for c in line] for line in lines

@@ -6,7 +6,7 @@ from itertools import groupby
 import pandas as pd
 
 from mdnb.core.errors import MdnbError
-from mdnb.report.formats import latex_text, number
+from mdnb.report.formats import number, tabular
 
 # A column is its headings, from the top down, and the prompt, subset and metric that fill it.
 Column = tuple[tuple[str, ...], tuple[str, ...]]
@@ -49,35 +49,29 @@ def _headings(names: Sequence[str], columns: Sequence[Column]) -> Iterator[list[
         yield cells
 
 
-def _tabular(table: pd.DataFrame, title: str, columns: Sequence[Column]) -> str:
+def _filled(table: pd.DataFrame, title: str, columns: Sequence[Column]) -> str:
     """Empty if no row has any of the columns."""
     keys = ["prompt", "subset", "metric"][-len(columns[0][1]) :]
     names = [name for name in _NAMES if name in table and name not in keys]
     body = []
     for labels, rows in table.groupby(names, sort=False):
-        values = dict(
-            zip(rows[keys].itertuples(index=False, name=None), rows["value"], strict=True)
-        )
+        values = rows.set_index(keys)["value"].to_dict()
         if any(key in values for _, key in columns):
             cells = [number(values[key], key[-1]) if key in values else "--" for _, key in columns]
-            body.append([*(latex_text(str(label)) for label in labels), *cells])
+            body.append([*map(str, labels), *cells])
     if not body:
         return ""
-    head, rest = (
-        [" & ".join(c) + r" \\" for c in part] for part in (_headings(names, columns), body)
-    )
-    comment = f"% {title}. Measured on {latex_text(table['dataset'].iloc[0])}."
-    opening = rf"\begin{{tabular}}{{{'l' * len(names)}{'r' * len(columns)}}}"
-    return "\n".join([comment, opening, *head, r"\hline", *rest, r"\end{tabular}"])
+    title = f"{title}. Measured on {table['dataset'].iloc[0]}."
+    return tabular(title, list(_headings(names, columns)), body, len(names))
 
 
 def paper_tables(table: pd.DataFrame) -> str:
     """Each of the tables that the scores fill, without intervals."""
     tabulars = [
-        _tabular(table, "SRA in percent, in the columns of the paper's Table 1", TABLE_1),
-        _tabular(table, "ML-SRA in percent", _ML_SRA),
-        _tabular(table, "Dense errors, in the columns of the paper's Table B", _DENSE),
-        _tabular(table, "LayeredDepth's tuples that are right, in percent", _TUPLES),
+        _filled(table, "SRA in percent, in the columns of the paper's Table 1", TABLE_1),
+        _filled(table, "ML-SRA in percent", _ML_SRA),
+        _filled(table, "Dense errors, in the columns of the paper's Table B", _DENSE),
+        _filled(table, "LayeredDepth's tuples that are right, in percent", _TUPLES),
     ]
     if not any(tabulars):
         raise MdnbError("None of these scores is in the paper's tables. Use --format latex.")
