@@ -10,6 +10,7 @@ POSITION_BINS = np.linspace(-0.5, 1.5, 21)
 _DISTINCT = 1.1  # layers closer than this ratio have no room between them
 _ROOM_METRES = (0.1, 65.0)
 _CHUNK = 2**20
+_SAMPLED = 20_000  # pixels, which are plenty for a sign
 
 
 def natural_alignment(kind: Kind) -> str:
@@ -33,11 +34,15 @@ def fit_line(x: Array, y: Array) -> tuple[float, float]:
 def aligned(
     prediction: DepthMap, truth: Array, fit_on: Array, space: str, limits: tuple[float, float]
 ) -> Array:
-    """The map in metres, after one scale and shift fitted to `truth` on the pixels `fit_on`."""
+    """The map in metres, after one scale and shift fitted to `truth` on the pixels `fit_on`.
+
+    It is NaN where a metric map has no prediction. The scale may be negative, since a pass's
+    errors are stored whatever the map's direction; `is_reversed` tells if the fit counts.
+    """
     invert = space == "disparity"
     values = prediction.disparity() if invert and prediction.kind == "metres" else prediction.values
     sky = np.isinf(prediction.values)
-    fit_on = fit_on & ~sky
+    fit_on = fit_on & ~sky & ~prediction.holes
     slope, intercept = fit_line(values[fit_on], 1 / truth[fit_on] if invert else truth[fit_on])
     fitted = np.where(sky, 0, values)
     fitted *= slope
@@ -45,23 +50,35 @@ def aligned(
     nearest, farthest = limits
     if invert:
         np.reciprocal(fitted.clip(1 / farthest, 1 / nearest, out=fitted), out=fitted)
-    fitted[sky] = farthest
+    fitted[sky], fitted[prediction.holes] = farthest, np.nan
     return np.asarray(fitted.clip(nearest, farthest, out=fitted))
 
 
-def relative_error(metres: Array, truth: Array) -> Array:
-    """Per pixel; NaN where there is no truth."""
-    return np.asarray(np.abs(metres - truth) / np.where(truth > 0, truth, np.nan))
+def is_reversed(prediction: DepthMap, truth: Array, fit_on: Array) -> bool:
+    """Whether the map's fit to `truth` has a negative scale, by a sample of the pixels `fit_on`."""
+    pixels = np.flatnonzero(fit_on)
+    rows, columns = np.unravel_index(pixels[:: pixels.size // _SAMPLED + 1], truth.shape)
+    # A plain copy, since some maps have an `at` that is only meant for pairs.
+    plain, size = DepthMap(prediction.values, prediction.kind), (truth.shape[1], truth.shape[0])
+    guess = DepthMap(plain.at(np.stack([columns, rows], axis=1), size), plain.kind)
+    true = 1 / truth[rows, columns] if plain.kind == "disparity" else truth[rows, columns]
+    known = np.isfinite(guess.values) & ~guess.holes
+    return fit_line(guess.values[known], true[known])[0] < 0
+
+
+def absrel(metres: Array, truth: Array) -> float:
+    return float(np.abs(metres / truth - 1).mean(dtype=np.float64))
 
 
 def errors(metres: Array, truth: Array) -> dict[str, float]:
-    """AbsRel and delta 1 to 3 of the valid pixels that are passed in."""
-    ratio = metres / truth
-    absrel = float(np.abs(ratio - 1).mean(dtype=np.float64))
-    ratio = np.maximum(ratio, 1 / ratio)
-    return {"absrel": absrel} | {
-        f"delta{k}": 100 * float((ratio < 1.25**k).mean()) for k in (1, 2, 3)
-    }
+    """AbsRel and delta 1 to 3 of the valid pixels that are passed in. Empty if all are NaN."""
+    predicted = ~np.isnan(metres)
+    if not predicted.any():
+        return {}
+    metres, truth = metres[predicted], truth[predicted]
+    ratio = np.maximum(metres / truth, truth / metres)
+    deltas = {f"delta{k}": 100 * float((ratio < 1.25**k).mean()) for k in (1, 2, 3)}
+    return {"absrel": absrel(metres, truth), **deltas}
 
 
 def rank_correlation(disparity: Array, metres: Array) -> float:
@@ -73,10 +90,15 @@ def rank_correlation(disparity: Array, metres: Array) -> float:
     return float(spearmanr(guess, truth).statistic) if np.ptp(guess) else 0.0
 
 
+def opaque(glass: Array, background: Array) -> Array:
+    """Where the two true layers are one surface."""
+    return np.asarray((glass == background) & (glass > 0))
+
+
 def opaque_aligned(prediction: DepthMap, glass: Array, background: Array) -> Array:
-    """The map in metres, aligned only where the two layers are one surface."""
-    opaque = (glass == background) & (glass > 0)
-    return aligned(prediction, glass, opaque, natural_alignment(prediction.kind), _ROOM_METRES)
+    """The map in metres, aligned on the opaque pixels only, so that the glass has no say."""
+    space = natural_alignment(prediction.kind)
+    return aligned(prediction, glass, opaque(glass, background), space, _ROOM_METRES)
 
 
 def layer_position(metres: Array, glass: Array, background: Array) -> Array:
@@ -91,14 +113,14 @@ def layer_position(metres: Array, glass: Array, background: Array) -> Array:
 def layer_errors(metres: Array, glass: Array, background: Array) -> dict[str, float | list[float]]:
     """Empty where a scene has no opaque pixels to align on, or no glass to score."""
     position = layer_position(metres, glass, background)
-    inside, opaque = np.isfinite(position), (glass == background) & (glass > 0)
-    if not (inside.any() and opaque.any()):
+    inside, outside = np.isfinite(position), opaque(glass, background) & ~np.isnan(metres)
+    if not (inside.any() and outside.any()):
         return {}
     counts = np.histogram(position[inside].clip(*POSITION_BINS[[0, -1]]), POSITION_BINS)[0]
     return {
         "layer_position": float(np.median(position[inside])),
-        "absrel_layer1": float(relative_error(metres, glass)[inside].mean()),
-        "absrel_layer2": float(relative_error(metres, background)[inside].mean()),
-        "absrel_opaque": float(relative_error(metres, glass)[opaque].mean()),
+        "absrel_layer1": absrel(metres[inside], glass[inside]),
+        "absrel_layer2": absrel(metres[inside], background[inside]),
+        "absrel_opaque": absrel(metres[outside], glass[outside]),
         "histogram": (counts / counts.sum()).round(4).tolist(),
     }

@@ -29,10 +29,15 @@ class DepthMap:
     def larger(self) -> str:
         return "nearer" if self.kind == "disparity" else "farther"
 
+    @property
+    def holes(self) -> Array:
+        """Where a metric map has no prediction, which it marks with 0 or less."""
+        return self.values <= 0 if self.kind == "metres" else np.zeros(self.values.shape, bool)
+
     def disparity(self) -> Array:
         """Finite values that grow towards the camera; but for relative depth, planes are linear."""
         if self.kind == "metres":
-            return np.asarray(1 / np.maximum(self.values, 1e-3))
+            return np.where(self.holes, 0, 1 / np.maximum(self.values, 1e-3))
         if np.isfinite(self.values).all():
             return self.values if self.kind == "disparity" else -self.values
         near = nearness(self.values, self.kind)
@@ -52,17 +57,18 @@ class DepthMap:
     def tamed(self) -> "DepthMap":
         """With stray pixels clipped that lie far outside the range of all the others."""
         probe = self.values.ravel()[:: self.values.size // 10_000 + 1]
-        probe = probe[np.isfinite(probe)]
+        probe = probe[np.isfinite(probe) & ~DepthMap(probe, self.kind).holes]
         if not probe.size:
             return self
         low, high = map(float, np.percentile(probe, [0.1, 99.9]))
         if low == high:
             return self
         clipped = self.values.clip(low - 2 * (high - low), high + 2 * (high - low))
+        clipped[self.holes] = 0
         return DepthMap(np.where(np.isinf(self.values), np.inf, clipped), self.kind)
 
     def resized(self, size: tuple[int, int], average: bool = False) -> "DepthMap":
-        """Bilinear, or area-averaged, at `size` (width, height). What touches sky is sky."""
+        """Bilinear, or area-averaged, at `size` (width, height). Sky and holes spread."""
         if self.values.shape == size[::-1]:
             return self
         method = cv2.INTER_AREA if average else cv2.INTER_LINEAR
@@ -71,8 +77,9 @@ class DepthMap:
         base = 0 if sky.all() else self.values.flat[sky.argmin()]
         values = cv2.resize(np.where(sky, 0, self.values - base), size, interpolation=method)
         values += base
-        if sky.any():
-            values[cv2.resize(sky.astype(np.float32), size, interpolation=method) > 0] = np.inf
+        for where, mark in ((sky, np.inf), (self.holes, 0)):
+            if where.any():
+                values[cv2.resize(where.astype(np.float32), size, interpolation=method) > 0] = mark
         return DepthMap(values, self.kind)
 
     def at(self, points: Array, size: tuple[int, int]) -> Array:
@@ -83,8 +90,9 @@ class DepthMap:
         corners = np.array(
             [[self.values[y[..., 1], x[..., 0]] for x in (low, high)] for y in (low, high)], float
         )
-        sky = np.isinf(corners)
+        sky, holes = np.isinf(corners), DepthMap(corners, self.kind).holes
         corners[sky] = 0
         part = position - low
         top, bottom = corners[:, 0] + (corners[:, 1] - corners[:, 0]) * part[..., 0]
-        return np.where(sky.any(axis=(0, 1)), np.inf, top + (bottom - top) * part[..., 1])
+        values = np.where(sky.any(axis=(0, 1)), np.inf, top + (bottom - top) * part[..., 1])
+        return np.where(holes.any(axis=(0, 1)), 0, values)

@@ -13,7 +13,7 @@ from mdnb.core.depthmap import DepthMap, Kind
 from mdnb.core.prediction import Prediction
 from mdnb.datasets.sample import Sample
 
-_SKY = 4095  # twelve bits halve the file; the top level marks infinity
+_SKY = 4095  # twelve bits halve the file; the top level marks infinity, or a hole in metres
 
 
 def _png(pixels: Array) -> bytes:
@@ -28,7 +28,7 @@ def decoded(png: bytes) -> Array:
 def _quantised(layer: DepthMap, size: tuple[int, int]) -> tuple[dict[str, float], Array]:
     """Metres are inverted first, or one distant pixel would use up all the levels."""
     if layer.kind == "metres":
-        layer = DepthMap(layer.disparity(), "disparity")
+        layer = DepthMap(np.where(layer.holes, np.inf, layer.disparity()), "disparity")
     values = layer.tamed().resized(fit_within(size, SKETCH_SIDE), average=True).values
     sky = np.isinf(values)
     finite = values[~sky] if not sky.all() else np.zeros(1)
@@ -55,7 +55,7 @@ def restore_small(readout: dict[str, Any], png: bytes, kind: Kind, index: int) -
     values = span["low"] + (span["high"] - span["low"]) * (levels / (_SKY - 1))
     if kind == "metres":
         values = np.divide(1, values, out=np.full_like(values, np.inf), where=values > 0)
-    return np.where(levels == _SKY, np.inf, values)
+    return np.where(levels == _SKY, 0 if kind == "metres" else np.inf, values)
 
 
 def glass_copy(_: Sample, output: Prediction) -> dict[str, Any] | None:

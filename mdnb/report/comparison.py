@@ -11,7 +11,7 @@ from mdnb.report.formats import number, with_interval
 from mdnb.scores import METRICS
 from mdnb.scores.base import Score
 from mdnb.scores.groups import ALL
-from mdnb.scores.results import Results, summarise_scores
+from mdnb.scores.results import Results, is_reversed, own_layer, summarise_scores, with_overall
 
 _KEYS = ["prompt", "subset", "metric"]
 _COLUMNS = ["a", "b", "value", "low", "high", "n", "scenes", "change"]
@@ -71,16 +71,28 @@ def _aligned(a: Results, b: Results, score: Score) -> tuple[pd.DataFrame, pd.Dat
     return first.loc[shared].reset_index(), second.loc[shared].reset_index()
 
 
+def _gains(first: pd.DataFrame, second: pd.DataFrame, metric: str) -> pd.Series:
+    """How much better each row of the second is."""
+    before, after = (
+        METRICS[metric].merit(rows[metric], own_layer(rows)) for rows in (first, second)
+    )
+    # A constant may lie near a pane, but a map that is scored as one for being reversed has lost.
+    mended = is_reversed(first).astype(int) - is_reversed(second)
+    return (after - before).where(mended == 0, mended * (after - before).abs())
+
+
 def _summary(a: Results, b: Results, score: Score) -> pd.DataFrame:
     first, second = _aligned(a, b, score)
     if first.empty:
         return pd.DataFrame()
-    gaps = second.assign(**{metric: second[metric] - first[metric] for metric in score.metrics})
-    gaps = gaps.assign(minus="A")  # which marks them as differences
-    table, *means = (summarise_scores(rows, list(score.metrics)) for rows in (gaps, first, second))
-    for name, mean in zip("ab", means, strict=True):
-        table = table.merge(mean[[*_KEYS, "value"]].rename(columns={"value": name}), on=_KEYS)
-    return table.assign(change=[verdicts.change(row) for row in table.itertuples()])
+    metrics, paired = list(score.metrics), second.assign(minus="A")  # which marks differences
+    gaps = paired.assign(**{metric: second[metric] - first[metric] for metric in metrics})
+    gains = paired.assign(**{metric: _gains(first, second, metric) for metric in metrics})
+    table, gained, before, after = (
+        summarise_scores(rows, metrics).set_index(_KEYS) for rows in (gaps, gains, first, second)
+    )
+    change = [verdicts.change(row) for row in gained.itertuples()]
+    return table.assign(a=before["value"], b=after["value"], change=change).reset_index()
 
 
 def differences(a: Results, b: Results, groups: Mapping[str, Sequence[str]]) -> pd.DataFrame:
@@ -120,17 +132,18 @@ def headline(table: pd.DataFrame) -> Any:
 
 def scene_lines(a: Results, b: Results, row: Any) -> list[list[str]]:
     """A header, and the scenes where a row's score worsened most and improved most."""
-    score, means = a.score_of(row.metric), {}
+    score = a.score_of(row.metric)
     assert score
-    for name, rows in zip("ab", _aligned(a, b, score), strict=True):
-        rows = rows[rows["prompt"] == row.prompt].dropna(subset=row.metric)
-        if row.subset != "overall":
-            rows = rows[rows["subset"] == row.subset]
-        weight = rows["weight"] if "weight" in rows else pd.Series(1, rows.index)
-        sums = (weight * rows[row.metric]).groupby(rows["scene"]).sum()
-        means[name] = sums / weight.groupby(rows["scene"]).sum()
-    scenes = pd.DataFrame(means).assign(gap=means["b"] - means["a"])
-    gain = scenes["gap"] * (1 if METRICS[row.metric].better == "higher" else -1)
+    first, second = _aligned(a, b, score)
+    before, after = first[row.metric], second[row.metric]
+    rows = second.assign(a=before, b=after, gap=after - before)
+    rows = with_overall(rows.assign(gain=_gains(first, second, row.metric)))
+    rows = rows[(rows["prompt"] == row.prompt) & (rows["subset"] == row.subset)]
+    rows = rows.dropna(subset="gap")
+    weight = rows["weight"] if "weight" in rows else pd.Series(1, rows.index)
+    sums = rows[["a", "b", "gap", "gain"]].mul(weight, axis=0).groupby(rows["scene"]).sum()
+    scenes = sums.div(weight.groupby(rows["scene"]).sum(), axis=0)
+    gain = scenes.pop("gain")
     ends = {
         verdicts.WORSE: gain[gain < 0].nsmallest(_SHOWN),
         "better": gain[gain > 0].nlargest(_SHOWN),

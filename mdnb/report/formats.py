@@ -33,7 +33,7 @@ def _spreadsheet_text(text: str) -> str:
 
 def number(value: float, metric: str = "", digits: int | None = None) -> str:
     if digits is None:
-        digits = 3 if metric in METRICS and METRICS[metric].unit == "ratio" else 1
+        digits = 3 if metric in METRICS and METRICS[metric].unit in ("ratio", "position") else 1
     return f"{value:z.{digits}f}"
 
 

@@ -82,6 +82,12 @@ def warn_if_reversed(results: Results) -> None:
                 f"{model} orders only {decided.mean():.0f}% of the unambiguous pairs correctly. "
                 "Its direction is probably reversed: check --larger."
             )
+    for model, percent in results.reversed_fits().items():
+        if 100 - percent < _REVERSED_BELOW:
+            warn(
+                f"{percent:.0f}% of {model}'s maps fit the true depth only with a negative scale, "
+                "and are scored as constants. Its direction is probably reversed: check --larger."
+            )
 
 
 def assignments(run: Run, results: Results, assignment: str) -> Iterator[str]:

@@ -8,9 +8,8 @@ from mdnb.datasets.sample import LABELS
 from mdnb.methods import METHODS
 from mdnb.report.formats import with_interval
 from mdnb.report.names import title
-from mdnb.scores import METRICS
 from mdnb.scores.intervals import difference, summarise
-from mdnb.scores.results import Results
+from mdnb.scores.results import Results, own_layer
 
 FEWEST_SCENES = 10  # the fewest for which the intervals have been checked
 LEAST_DETAIL = 10  # the percent of `detail` that a map must clearly have to show the scene
@@ -45,14 +44,10 @@ def side(row: Any, above: str, below: str, unclear: str, level: float = 0) -> st
 
 
 def change(row: Any) -> str:
-    """For a paired difference in a metric: `better`, `worse`, `unclear`, or `too few scenes`."""
+    """For a paired gain in merit: `better`, `worse`, `unclear`, or `too few scenes`."""
     if row.scenes < FEWEST_SCENES:
         return "too few scenes"
-    if abs(row.value) < _ROUNDING:
-        return "unclear"
-    if METRICS[row.metric].better == "higher":
-        return side(row, "better", WORSE, "unclear")
-    return side(row, WORSE, "better", "unclear")
+    return side(row, "better", WORSE, "unclear") if abs(row.value) > _ROUNDING else "unclear"
 
 
 def _table_row(results: Results, model: str, method: str, metric: str) -> Any:
@@ -82,11 +77,10 @@ def lead(results: Results, model: str, method: str, metric: str) -> Lead | None:
     if not score or not _table_row(results, model, method, metric):
         return None
     rows = rows[(rows["model"] == model) & rows["prompt"].isin([method, *score.blind])]
+    layer = own_layer(rows[rows["prompt"] == method]).iloc[0]
     # `difference` takes the method from each blind map, which is the lead's opposite.
-    sign = -1 if score.metrics[metric].better == "higher" else 1
-    leads = difference(
-        rows.assign(**{metric: sign * rows[metric]}), "prompt", method, ["model"], metric
-    )
+    rows = rows.assign(**{metric: -score.metrics[metric].merit(rows[metric], layer)})
+    leads = difference(rows, "prompt", method, ["model"], metric)
     row: Any = next(leads.assign(metric=metric).sort_values("low").itertuples())
     return Lead(row, bool(row.low > 0 and row.scenes >= FEWEST_SCENES))
 
@@ -106,9 +100,7 @@ def verdict(results: Results, model: str, method: str) -> str:
     if not twins:
         return f"{_ANSWERS['no twins' if ahead.clear else 'neither']}: {evidence}."
     due = _table_row(results, model, method, "due_to_glass")
-    # Where RGB is layer 1, what the pane does to it is the finding, and a blind layer 2 shares it.
-    own = results.rows("due_to_glass").query("model == @model and prompt == @method")
-    needs_glass = due.low > 0 and (twins.clear or (own["rgb_layer"] == 1).all())
+    needs_glass = due.low > 0 and twins.clear
     if ahead.clear:
         answer = "both" if needs_glass else "blind only"
     else:

@@ -1,28 +1,17 @@
 """Every score. A new one is one file, and a line here."""
 
-from mdnb.scores import (
-    depth_errors,
-    detail,
-    due_to_glass,
-    glass_error,
-    glass_score,
-    layer_position,
-    mask_iou,
-    ml_sra,
-    sra,
-    tuples,
-)
+from mdnb.scores import depth_errors, detail, glass_score, mask_iou, sra, tuples
 
 SCORES = [
     sra.TWO_LAYERS,
     sra.ONE_LAYER,
-    ml_sra.SCORE,
-    due_to_glass.SCORE,
+    sra.ML_SRA,
+    sra.DUE_TO_GLASS,
     glass_score.SCORE,
-    layer_position.SCORE,
+    depth_errors.BETWEEN_LAYERS,
     mask_iou.SCORE,
-    depth_errors.SCORE,
-    glass_error.SCORE,
+    depth_errors.EVERYWHERE,
+    depth_errors.ON_GLASS,
     detail.SCORE,
     tuples.SCORE,
 ]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from mdnb.core.dense import ALIGNMENTS
@@ -43,6 +44,7 @@ class Outcome:
     scoring: Scoring
     swapped: bool  # the assignment makes the last layer the glass
     native: bool  # the layers are the model's own, so its RGB map is the first
+    rgb: Sequence[Any] | None  # the RGB map's values, if it is paired with a map that is not blind
 
     @property
     def rgb_layer(self) -> int:
@@ -69,10 +71,22 @@ def _as_read(outcome: Outcome) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class Metric:
-    """Where neither end is better, `better` is the end that looks like seeing glass."""
+    """A column of a score's rows.
 
-    unit: Literal["percent", "points", "ratio"]
+    Attributes:
+        ideal: For a metric that says which layer a map follows: its best value for a map that
+            stands for layer 1, and for layer 2. Nearer to that is better.
+    """
+
+    unit: Literal["percent", "points", "ratio", "position"]
     better: Literal["higher", "lower"]
+    ideal: tuple[float, float] | None = None
+
+    def merit(self, values: pd.Series, layer: pd.Series | int) -> pd.Series:
+        """The values of maps that stand for that layer, turned so that more is better."""
+        if self.ideal:
+            return -(values - np.where(layer == 1, *self.ideal)).abs()
+        return values if self.better == "higher" else -values
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,7 +39,7 @@ def _read(sample: Sample, prediction: Prediction) -> dict[str, float]:
 
 
 SCORE = Score(
-    {"detail": Metric("percent", "higher")},
+    {"detail": Metric("points", "higher")},
     Readout("detail", _read, version=1),
     outputs=("front", "back"),
 )

@@ -52,7 +52,8 @@ def _terms(layer: DepthMap, glass: Array, background: Array) -> dict[str, float]
     layer = layer.resized((glass.shape[1], glass.shape[0]), average=layer.values.size > glass.size)
     metres = dense.opaque_aligned(layer, glass, background)
     position = dense.layer_position(metres, glass, background)
-    position, opaque = position[np.isfinite(position)], (glass == background) & (glass > 0)
+    position = position[np.isfinite(position)]
+    opaque = dense.opaque(glass, background) & ~layer.holes
     if not position.size or opaque.sum() < 3:
         return None
     terms = {
@@ -73,7 +74,7 @@ def _read(sample: Sample, prediction: Prediction, twin: Prediction) -> dict[str,
 
 def _combined(value: dict[str, Any], front: int, back: int) -> dict[str, float]:
     first, second, empty = value["scene"][front], value["scene"][back], value["twin"][front]
-    if not first:
+    if not (first and second and empty):
         return {}
     terms = {
         "on_pane": first["pane"],

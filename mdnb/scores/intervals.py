@@ -15,7 +15,7 @@ from mdnb.scores import METRICS
 
 Limits = tuple[float, float]
 
-_SCALES = {"percent": (0.0, 100.0), "points": (-100.0, 100.0), "ratio": (0.0, np.inf)}
+_SCALES = {"percent": (0, 100), "points": (-100, 100), "ratio": (0, np.inf)}
 # Scenes that agree do not show that all scenes would. So this much variance, in squares of the
 # score's range, is added to theirs.
 _UNSEEN_VARIANCE = 0.15
@@ -25,16 +25,12 @@ _UNSEEN_RANGES = 1.5  # how far beyond its scenes a score without a limit is tak
 def limits_of(rows: pd.DataFrame, column: str) -> Limits:
     """The ends of a column's scale, where they are known. Rows from `changes` are signed."""
     values = rows[column].dropna()
-    if column in METRICS:
-        unit = METRICS[column].unit
-    elif values.abs().isin([0, 100]).all():
+    unit = METRICS[column].unit if column in METRICS else ""
+    if not unit and values.abs().isin([0, 100]).all():
         unit = "percent"
-    else:
-        return -np.inf, np.inf
-    bottom, top = _SCALES[unit]
-    if "minus" in rows:
-        return bottom - top, top - bottom
-    return -top if (values < 0).any() else bottom, top
+    bottom, top = _SCALES.get(unit, (-np.inf, np.inf))
+    is_signed = "minus" in rows or (values < 0).any()
+    return -top if is_signed else bottom, top
 
 
 def _wilson_low(share: Array, trials: Array, quantile: Array) -> Array:

@@ -6,32 +6,23 @@ import numpy as np
 import pandas as pd
 
 from mdnb.core.arrays import Array
-from mdnb.core.depthmap import nearness
+from mdnb.core.depthmap import DepthMap, nearness
 from mdnb.core.prediction import Prediction
 from mdnb.datasets.sample import Sample
 from mdnb.engine.readouts import Readout
 
-# For each layer, a character a pair: which point is nearer, a tie, or a fair coin.
+# For each layer, a text with one of these marks a pair.
 Orders = list[str]
-_FIRST, _SECOND, _TIE, _COIN = b"12=?"
+_FIRST_NEARER, _SECOND_NEARER, _TIE, _COIN = "1", "2", "=", "?"
 
 
 def pair_table(samples: Sequence[Sample]) -> pd.DataFrame:
     """One row for each labelled pair. An order is +1 if the first point is nearer, else -1."""
-    rows = [
-        (
-            s.name,
-            s.scene or s.name,
-            s.group,
-            number,
-            pair.subset,
-            *pair.first,
-            *pair.second,
-            *pair[2:],
-        )
-        for s in samples
-        for number, pair in enumerate(s.pairs)
-    ]
+    rows = []
+    for sample in samples:
+        image = sample.name, sample.scene or sample.name, sample.group
+        for number, pair in enumerate(sample.pairs):
+            rows.append((*image, number, pair.subset, *pair.first, *pair.second, *pair[2:]))
     where = ["image", "scene", "kind", "pair", "subset"]
     return pd.DataFrame(rows, columns=[*where, "x1", "y1", "x2", "y2", "order1", "order2"])
 
@@ -39,10 +30,12 @@ def pair_table(samples: Sequence[Sample]) -> pd.DataFrame:
 def read_orders(sample: Sample, prediction: Prediction) -> Orders:
     orders = []
     for layer in prediction.layers:
-        first, second = nearness(layer.at(sample.points, sample.size), layer.kind).T
-        marks = np.full(len(first), _COIN, np.uint8)
-        marks[first > second], marks[first < second], marks[first == second] = _FIRST, _SECOND, _TIE
-        orders.append(marks.tobytes().decode())
+        at_points = DepthMap(layer.at(sample.points, sample.size), layer.kind)
+        first, second = nearness(at_points.values, layer.kind).T
+        # A pair with a point that has no prediction has no order, and is wrong as a tie is.
+        tied = (first == second) | at_points.holes.any(axis=1)
+        marks = [_TIE, _FIRST_NEARER, _SECOND_NEARER]
+        orders.append("".join(np.select([tied, first > second, first < second], marks, _COIN)))
     return orders
 
 
@@ -50,13 +43,13 @@ ORDERS = Readout("orders", read_orders, ("pairs",), version=1)
 
 
 def _of_layer(orders: Sequence[Orders], layer: int) -> Array:
-    return np.frombuffer("".join(each[layer] for each in orders).encode(), np.uint8)
+    return np.array([mark for each in orders for mark in each[layer]], "U1")
 
 
 def hits(orders: Sequence[Orders], layer: int, truth: pd.Series) -> Array:
     """100 where that layer has the true order and 0 where not. A tie is wrong; a coin gets 50."""
-    given = _of_layer(orders, layer)
-    return np.where(given == _COIN, 50.0, 100.0 * (given == np.where(truth > 0, _FIRST, _SECOND)))
+    given, true = _of_layer(orders, layer), np.where(truth > 0, _FIRST_NEARER, _SECOND_NEARER)
+    return np.where(given == _COIN, 50.0, 100.0 * (given == true))
 
 
 def ties(orders: Sequence[Orders], layer: int) -> Array:

@@ -18,6 +18,16 @@ BASELINE = ["blind", "blind_map"]
 _KEYS = ["model", "prompt", "subset"]
 
 
+def own_layer(rows: pd.DataFrame) -> pd.Series:
+    """The layer that the method's own map stands for. It is 1 in stored rows that do not say."""
+    return rows.reindex(columns=["own_layer"], fill_value=1)["own_layer"]
+
+
+def is_reversed(rows: pd.DataFrame) -> pd.Series:
+    """Whether the row's map was scored as a constant, since its fit had a negative scale."""
+    return rows.reindex(columns=["reversed"])["reversed"].notna()
+
+
 def with_overall(rows: pd.DataFrame) -> pd.DataFrame:
     """Every row under `overall`, and again under its own subset if it has one."""
     overall = rows.assign(subset="overall")
@@ -87,15 +97,28 @@ class Results:
             return self.rows("sra", blind=True).query("prompt == 'rgb'")
         return self.rows("sra2", blind=True).query("prompt == 'rgb' and subset == 'same'")
 
+    def reversed_fits(self) -> pd.Series:
+        """For each model, the percent of its RGB maps that fit dense depth only when reversed."""
+        rows = pd.concat(self.rows(metric, blind=True) for metric in ("absrel", "layer_position"))
+        rows = rows[rows["prompt"] == "rgb"]
+        return 100 * is_reversed(rows).groupby(rows["model"].to_numpy()).mean()
+
     def _summary(self, score: Score) -> pd.DataFrame:
-        table = summarise_scores(self.scored[score], list(score.metrics))
-        best = table.loc[table["prompt"].isin(score.blind), [*_KEYS, "metric", "value"]]
-        best = best.rename(columns={"prompt": "blind_map", "value": "blind"})
-        sign = [-1 if score.metrics[name].better == "higher" else 1 for name in best["metric"]]
-        best = best.iloc[(best["blind"] * sign).argsort(kind="stable")]
-        on = ["model", "subset", "metric"]
-        asked = table[table["prompt"].isin(self.methods)]
-        return asked.merge(best.drop_duplicates(on), how="left", on=on)
+        rows, on = self.scored[score], ["model", "subset", "metric"]
+        table = summarise_scores(rows, list(score.metrics))
+        layers = own_layer(rows).groupby([rows["model"], rows["prompt"]]).first()
+        asked = table[table["prompt"].isin(self.methods)].join(layers, on=["model", "prompt"])
+        blind = table.loc[table["prompt"].isin(score.blind), [*on, "prompt", "value"]]
+        # Each row beside each blind map, of which the best in that method's place is kept.
+        both = asked.merge(blind.set_axis([*on, "blind_map", "blind"], axis=1), "left", on)
+        if both.empty:
+            return both
+        merit = pd.concat(
+            score.metrics[str(name)].merit(own["blind"], own["own_layer"])
+            for name, own in both.groupby("metric")
+        )
+        best_first = both.loc[merit.sort_values(ascending=False, kind="stable").index]
+        return best_first.drop_duplicates([*on, "prompt"]).sort_index()
 
     @cached_property
     def table(self) -> pd.DataFrame:

@@ -12,10 +12,11 @@ from mdnb.datasets.sample import Dataset
 from mdnb.engine.reading import read_predictions
 from mdnb.engine.run import Run
 from mdnb.methods import METHODS
-from mdnb.methods.base import Method
+from mdnb.methods.base import RGB, Method
 from mdnb.models.base import Model
 from mdnb.scores import SCORES
 from mdnb.scores.base import Outcome, Score, Scoring
+from mdnb.scores.depth_errors import BETWEEN_LAYERS
 from mdnb.scores.pairs import ORDERS, pair_table, rgb_is_glass
 from mdnb.scores.results import Results
 
@@ -66,15 +67,21 @@ def _rows_of(run: Run, model: Model, scoring: Scoring) -> dict[Score, pd.DataFra
 
     @cache
     def swapped(method: Method) -> bool:
-        if method.paired and scoring.assignment in ("alpha", "best") and (method, ORDERS) in values:
+        if not method.paired or scoring.assignment in ("1", "2"):
+            return method.paired and scoring.assignment == "1"
+        if (method, ORDERS) in values:
             return rgb_is_glass(values[method, ORDERS], pairs_with("pairs"), scoring.assignment)
-        return method.paired and scoring.assignment == "1"
+        # Without pairs, dense layers tell which of them the RGB map is nearer to.
+        errors = filter(None, values.get((RGB, BETWEEN_LAYERS.readout), ()))
+        return bool(sum(each["layer_position"] - 0.5 for each in errors) < 0)
 
     for each, method in allowed:
-        labels = each.readout.labels
+        labels, is_beside_rgb = each.readout.labels, method.paired and method.name not in each.blind
         read = samples_with(*labels), values[method, each.readout], pairs_with(*labels)
-        rows = each.rows(Outcome(*read, model.kind, scoring, swapped(method), method.native))
-        frames[each].append(rows.assign(model=model.name, prompt=method.name))
+        rgb = values.get((RGB, each.readout)) if is_beside_rgb else None
+        rows = each.rows(Outcome(*read, model.kind, scoring, swapped(method), method.native, rgb))
+        own_layer = 2 if swapped(method) else 1
+        frames[each].append(rows.assign(model=model.name, prompt=method.name, own_layer=own_layer))
     return {each: pd.concat(frames.pop(each), ignore_index=True) for each in list(frames)}
 
 

@@ -1,14 +1,21 @@
-"""Impostors, whose behaviour is known by construction. None may be said to see glass."""
+"""Oracles and impostors, whose behaviour is known by construction, on rendered scenes."""
+
+import io
+from dataclasses import replace
 
 import cv2
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import ROOMS, ROOT, annotate, annotations_of, row, save, value
 from PIL import Image
 
 import mdnb
+import mdnb.notebook as nb
 from mdnb.book.execution import execute
+from mdnb.cli import main
 from mdnb.datasets import load_dataset
+from mdnb.report.verdicts import against_blind, verdict
 
 SCENES = 12
 YES = "Yes, it sees the glass"
@@ -86,16 +93,16 @@ def written(work, name, maps_of):
 
 def evaluated(work, name, maps_of, **options):
     table = mdnb.evaluate(written(work, name, maps_of), work / "rooms", **options)
-    (verdict,) = (note for note in table.attrs["notes"] if note.startswith("Verdict"))
-    return table, verdict
+    (said,) = (note for note in table.attrs["notes"] if note.startswith("Verdict"))
+    return table, said
 
 
 @pytest.mark.parametrize("name", MODELS)
 def test_eval(work, name):
     # LVP is said to be layer 1, so a model that has them the other way round has swapped them.
-    table, verdict = evaluated(work, name, MODELS[name], assignment=2)
-    assert EXPECTED[name] in verdict
-    assert (YES in verdict) == ("oracle" in name)
+    table, said = evaluated(work, name, MODELS[name], assignment=2)
+    assert EXPECTED[name] in said
+    assert (YES in said) == ("oracle" in name)
     lowest, highest = {"oracle": (99, 100), "noisy-oracle": (60, 99)}.get(name, (0, 0.5))
     assert lowest <= value(table, "glass_score", "lvp") <= highest
     assert row(table, "glass_score", "lvp").blind == pytest.approx(0, abs=1e-3)
@@ -115,10 +122,99 @@ def test_the_front_page(work):
         assert any(YES in line for line in own) == ("oracle" in name)
 
 
-def test_a_model_whose_rgb_map_is_the_pane_is_judged_that_way_round(work):
-    table, verdict = evaluated(work, "swapped", MODELS["swapped"])
-    assert YES in verdict
-    assert value(table, "due_to_glass", "lvp") == 100
+# The method that gives both layers, and the maps as in MODELS.
+KINDS = {
+    "looks-through": ("lvp", lambda pane, back: (back, pane, back, back)),
+    "reports-the-pane": ("lvp", lambda pane, back: (pane, back, back, back)),
+    "own-layers": ("native", lambda pane, back: ([pane, back], back, [back, back], back)),
+}
+
+
+def oracle(work, kind, noise=0.004):
+    def maps_of(pane, back, rng):
+        maps = map(np.array, KINDS[kind][1](pane, back))
+        return [each + rng.normal(0, noise, each.shape) for each in maps]
+
+    return written(work, f"{kind}-{noise}", maps_of)
+
+
+def measured(work, model, method):
+    parameters = {"models": [model], "dataset": str(work / "rooms")}
+    return nb.Study(parameters, main=nb.Need([method])).measure()
+
+
+def compared(work, capsys, a, b, *flags):
+    """The exit code, and what is said of each method's overall scores."""
+    capsys.readouterr()
+    models = f"--model=a={a}", f"--model=b={b}"
+    code = main(["compare", f"--dataset={work / 'rooms'}", *models, "--format=csv", *flags])
+    table = pd.read_csv(io.StringIO(capsys.readouterr().out)).query("subset == 'overall'")
+    return code, table.set_index(["prompt", "metric"])["change"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_score_and_verdict_holds_for_each_kind_of_model(work, kind):
+    method = KINDS[kind][0]
+    results = measured(work, oracle(work, kind), method)
+    (name,) = results.models
+    found = results.table.query("prompt == @method and subset == 'overall'").set_index("metric")
+    own_layer = 2 if kind == "reports-the-pane" else 1
+    assert found.loc[["ml_sra", "due_to_glass", f"sra{own_layer}"], "value"].min() > 90
+    assert found.loc["glass_score", "value"] > 80
+    assert found.loc[["absrel_layer1", "absrel_layer2", "absrel_opaque"], "value"].max() < 0.06
+    assert found.loc["layer_position", "value"] == pytest.approx(own_layer - 1, abs=0.03)
+    assert abs(found.loc["due_to_glass", "blind"]) < 20
+    assert YES in verdict(results, name, method)
+    # One plane can order pairs as a pane does, so one map's orders need not beat it.
+    for metric in found.index.drop(["ties", "sra1", "sra2", "alpha"]):
+        assert against_blind(results, name, method, metric).startswith("Better than"), metric
+
+
+@pytest.mark.parametrize("layers", ["paired", "own"])
+def test_a_blank_second_map_gets_no_credit_for_what_the_pane_does_to_rgb(work, layers):
+    def maps_of(pane, back, rng):
+        if layers == "own":
+            return np.array([pane, 0 * back]), back, np.array([back, 0 * back]), back
+        return pane, 0 * back, back, 0 * back
+
+    method = "native" if layers == "own" else "lvp"
+    results = measured(work, written(work, f"blank-{layers}", maps_of), method)
+    assert value(results.table, "due_to_glass", method) == 0
+
+
+def test_without_pairs_the_dense_layers_decide_which_layer_rgb_is(work):
+    rooms = load_dataset(work / "rooms", 2)
+    unpaired = replace(rooms, samples=tuple(replace(s, pairs=()) for s in rooms.samples))
+    for kind in ("looks-through", "reports-the-pane"):
+        assert value(mdnb.evaluate(oracle(work, kind), unpaired), "glass_score", "lvp") > 80
+
+
+@pytest.mark.parametrize("kind", ["looks-through", "reports-the-pane"])
+def test_the_gate_fails_a_second_map_that_stops_following_its_layer(work, capsys, kind):
+    def same_twice(pane, back, rng):
+        rgb, _, empty, _ = KINDS[kind][1](pane, back)
+        return rgb, rgb, empty, empty
+
+    worse = written(work, f"{kind}-twice", same_twice)
+    gate = "--fail-if-worse=lvp/layer_position"
+    code, change = compared(work, capsys, oracle(work, kind), worse, gate)
+    of_lvp = "absrel_layer2" if kind == "reports-the-pane" else "absrel_layer1"
+    metrics = ["layer_position", "alpha", of_lvp, "ml_sra", "due_to_glass", "glass_score"]
+    assert (code, set(change["lvp"][metrics])) == (3, {"worse"})
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_an_inverted_model_is_blind_on_dense_scores_and_fails_the_gate(work, capsys, kind):
+    method, right = KINDS[kind][0], oracle(work, kind)
+    inverted = right.replace("#nearer", "#farther")
+    with pytest.warns(mdnb.MdnbWarning, match="100% of .* only with a negative scale"):
+        table = mdnb.evaluate(inverted, work / "rooms", methods="control-constant", assignment=2)
+    metrics = ["layer_position", "absrel_layer1", "absrel_layer2", "absrel_opaque"]
+    for metric in metrics:
+        assert value(table, metric, method) == value(table, metric, "control-constant")
+    assert value(table, "glass_score", method) == 0
+    code, change = compared(work, capsys, right, inverted, "--fail-if-worse=absrel_layer1")
+    assert (code, {*change["rgb"][metrics], *change[method][metrics]}) == (3, {"worse"})
 
 
 def test_a_few_scenes_give_no_verdict(work):
