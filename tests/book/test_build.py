@@ -160,6 +160,7 @@ def test_committed_notebooks_were_executed_and_are_clean(path):
         for output in cell.outputs:
             assert output.get("name") != "stderr"
             if {"image/png", "image/jpeg"} & output.get("data", {}).keys():
+                assert len(cell.outputs) == 1  # the page would repeat the caption for each
                 assert cell.metadata.mystnb.figure.caption
                 assert cell.metadata.mystnb.image.alt
 
