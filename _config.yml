@@ -22,7 +22,7 @@ html:
 
 sphinx:
   recursive_update: true
-  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon, mdnb.book.extension, mdnb.cli.manual]
+  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon, mdnb_tools.site.extension, mdnb_tools.cli.manual]
   config:
     autodoc_typehints: none
     bibtex_reference_style: author_year

@@ -1,6 +1,6 @@
 import sys
 
-from mdnb.cli import main
+from mdnb_tools.cli import main
 
 if __name__ == "__main__":
     sys.exit(main())

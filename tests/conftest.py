@@ -9,8 +9,8 @@ from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 
 import mdnb
-from mdnb.cli import main
 from mdnb.models import resident
+from mdnb_tools.cli import main
 
 collect_ignore = ["fixtures"]  # a released notebook lies there, which nbval would run
 

@@ -1,1 +1,1 @@
-"""What can be made from two depth maps: pictures, video, point clouds and generated images."""
+"""What joins the layers below: a whole evaluation, a photo, video and ControlNet."""

@@ -1,1 +1,1 @@
-"""Builds the book, and gives its notebooks their tables, figures and parameters."""
+"""What a chapter is given: its study, its parameters and the stored measurements."""

@@ -10,7 +10,7 @@ from mdnb.core.errors import MdnbError
 
 Array = NDArray[Any]
 MAX_PIXELS = 80_000_000
-SKETCH_SIDE = 192  # the longer side of the small copy that is kept of each map
+SMALL_SIDE = 192  # the longer side of the small copy that is kept of each map
 
 
 def check_pixels(count: int, name: object) -> None:

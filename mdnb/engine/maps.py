@@ -8,7 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from mdnb.core.arrays import SKETCH_SIDE, Array, fit_within
+from mdnb.core.arrays import SMALL_SIDE, Array, fit_within
 from mdnb.core.depthmap import DepthMap, Kind
 from mdnb.core.prediction import Prediction
 from mdnb.datasets.sample import Sample
@@ -29,7 +29,7 @@ def _quantised(layer: DepthMap, size: tuple[int, int]) -> tuple[dict[str, float]
     """Metres are inverted first, or one distant pixel would use up all the levels."""
     if layer.kind == "metres":
         layer = DepthMap(np.where(layer.holes, np.inf, layer.disparity()), "disparity")
-    values = layer.tamed().resized(fit_within(size, SKETCH_SIDE), average=True).values
+    values = layer.tamed().resized(fit_within(size, SMALL_SIDE), average=True).values
     sky = np.isinf(values)
     finite = values[~sky] if not sky.all() else np.zeros(1)
     low, high = float(finite.min()), float(finite.max())

@@ -4,16 +4,15 @@ import base64
 import contextlib
 import io
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
-from PIL.PngImagePlugin import PngInfo
 
 from mdnb.core.arrays import MAX_PIXELS, Array, check_pixels
-from mdnb.core.errors import MdnbError, require, some
+from mdnb.core.errors import MdnbError, require
 from mdnb.io.frames import Frame
 
 SUFFIXES: tuple[str, ...] = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp")
@@ -148,33 +147,6 @@ def encode(pixels: Array, kind: str, **options: object) -> bytes:
     buffer = io.BytesIO()
     Image.fromarray(pixels).save(buffer, kind, **options)
     return buffer.getvalue()
-
-
-def encode_signed(pixels: Array, kind: str, signature: str, **options: object) -> bytes:
-    """A PNG or JPEG that `check_replaceable` will know as the work of one command."""
-    if kind == "JPEG":
-        return encode(pixels, kind, comment=signature, **options)
-    text = PngInfo()
-    text.add_text("Software", signature)
-    return encode(pixels, kind, pnginfo=text, **options)
-
-
-def _is_signed(path: Path, signature: str) -> bool:
-    with contextlib.suppress(MdnbError), opened(path) as image:
-        info = image.info
-        return info.get("Software") == signature or info.get("comment") == signature.encode()
-    return False
-
-
-def check_replaceable(paths: Iterable[Path], signature: str) -> None:
-    """A command replaces its own earlier pictures, and no other file. Call this before any work."""
-    if foreign := [
-        path for path in paths if os.path.lexists(path) and not _is_signed(path, signature)
-    ]:
-        raise MdnbError(
-            f"This would overwrite {some(foreign)}, which this command did not write. "
-            "Choose another folder."
-        )
 
 
 def jpeg_address(pixels: Array) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from mdnb.core.arrays import SKETCH_SIDE, Array, fit_within
+from mdnb.core.arrays import SMALL_SIDE, Array, fit_within
 from mdnb.core.depthmap import DepthMap
 from mdnb.core.planes import plane_through
 from mdnb.core.prediction import Prediction
@@ -20,7 +20,7 @@ class Noise(DepthMap):
     """Seeded noise. Its orders are scored by their expectation, which no seed can flatter."""
 
     def __init__(self, size: tuple[int, int]) -> None:
-        width, height = fit_within(size, SKETCH_SIDE)
+        width, height = fit_within(size, SMALL_SIDE)
         super().__init__(np.random.default_rng(0).random((height, width)), "disparity")
 
     def at(self, points: Array, size: tuple[int, int]) -> Array:

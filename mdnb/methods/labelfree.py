@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from mdnb.core.arrays import SKETCH_SIDE, Array, fit_within
+from mdnb.core.arrays import SMALL_SIDE, Array, fit_within
 from mdnb.core.depthmap import DepthMap
 from mdnb.core.prediction import Prediction
 from mdnb.methods.base import Method, Passes
@@ -66,7 +66,7 @@ def sort_layers(rgb: DepthMap, lvp: DepthMap, settings: Sorting) -> Prediction:
 
     def small(values: Array) -> Array:
         # Decided on a small copy, so that a photograph is treated as the benchmark was.
-        return cv2.resize(values, fit_within(size, SKETCH_SIDE), interpolation=cv2.INTER_AREA)
+        return cv2.resize(values, fit_within(size, SMALL_SIDE), interpolation=cv2.INTER_AREA)
 
     first, second = normalised(rgb), normalised(lvp.resized(size))
     slope, intercept = robust_line(small(second), small(first), settings.tolerance)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from mdnb.core.arrays import SKETCH_SIDE, Array, fit_within, resized_mask, smoothly_resized_mask
+from mdnb.core.arrays import SMALL_SIDE, Array, fit_within, resized_mask, smoothly_resized_mask
 from mdnb.core.dense import fit_line
 from mdnb.core.depthmap import DepthMap, nearness
 from mdnb.core.planes import plane_through
@@ -47,7 +47,7 @@ def _aligned(painted: Array, own: Array, glass: Array, rule: str) -> Array:
 
 def pane_surface(rgb: DepthMap, painted: DepthMap, mask: Array, settings: Painting) -> DepthMap:
     """The glass as a small disparity map, which runs on a little past the mask's edge."""
-    size = fit_within((mask.shape[1], mask.shape[0]), SKETCH_SIDE)
+    size = fit_within((mask.shape[1], mask.shape[0]), SMALL_SIDE)
     own, glass = _small(rgb, size), resized_mask(mask, size)
     wall = _aligned(_small(painted, size), own, glass, settings.align)
     # Every pixel goes to the nearest connected region of glass.

@@ -1,11 +1,10 @@
-"""Published figures: the paper's, in the tidy table's form, and others' on LayeredDepth."""
+"""The paper's published figures, in the tidy table's form."""
 
 import numpy as np
 import pandas as pd
 
 from mdnb.datasets import MD3K_PAIRS
 from mdnb.io.files import bundled
-from mdnb.report.formats import columns
 from mdnb.scores.results import COLUMNS
 
 PAIRS = MD3K_PAIRS | {"overall": sum(MD3K_PAIRS.values())}
@@ -35,12 +34,3 @@ def published_with_overall() -> pd.DataFrame:
     derived = overall(wide["same"], wide["reverse"]).dropna().round(1).reset_index(name="value")
     derived = derived.assign(subset="overall", n=PAIRS["overall"], table="derived")
     return pd.concat([table, derived], ignore_index=True)
-
-
-def published_on_layereddepth() -> str:
-    """A text table of the figures as printed, each with who published it."""
-    table = pd.read_csv(bundled("data/published-layereddepth.csv"), dtype=str)
-    table["source"] = "published: " + table["source"]
-    table = table[["model", "prompt", "metric", "subset", "value", "source"]]
-    title = "Published on layereddepth, not measured here; the split and the resizing may differ"
-    return f"{title}\n{columns([list(table.columns), *table.to_numpy().tolist()])}"

@@ -7,7 +7,7 @@ correlation of two maps' detail, in percent. It needs no label.
 import cv2
 import numpy as np
 
-from mdnb.core.arrays import SKETCH_SIDE, Array, fit_within
+from mdnb.core.arrays import SMALL_SIDE, Array, fit_within
 from mdnb.core.depthmap import DepthMap
 from mdnb.core.planes import plane_through
 from mdnb.core.prediction import Prediction
@@ -15,7 +15,7 @@ from mdnb.datasets.sample import Sample
 from mdnb.engine.readouts import Readout
 from mdnb.scores.base import Metric, Score
 
-_SIDE = SKETCH_SIDE // 4
+_SIDE = SMALL_SIDE // 4
 _WINDOW = 7  # pixels of that side
 
 

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from mdnb.core import dense
-from mdnb.core.arrays import SKETCH_SIDE, Array, fit_within
+from mdnb.core.arrays import SMALL_SIDE, Array, fit_within
 from mdnb.core.depthmap import DepthMap, nearness
 from mdnb.core.planes import plane_through
 from mdnb.core.prediction import Prediction
@@ -28,7 +28,7 @@ _EDGE = 1.1  # depths further apart than this ratio belong to different surfaces
 def _small_truth(sample: Sample) -> list[Array]:
     """Both layers at the size of a small copy, with 0 for sky and where a pixel spans an edge."""
     assert sample.layers
-    size = fit_within(sample.size, SKETCH_SIDE)
+    size = fit_within(sample.size, SMALL_SIDE)
     layers = [layer.read(sample.size) for layer in sample.layers]
     window = np.ones((int(np.ceil(sample.size[0] / size[0])) | 1,) * 2, np.uint8)
     smooth = np.logical_and(*(cv2.dilate(z, window) < _EDGE * cv2.erode(z, window) for z in layers))

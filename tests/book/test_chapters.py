@@ -11,10 +11,9 @@ import pytest
 from helpers import RAMP, annotate, pair, save, texture, write_maps
 
 import mdnb
-from mdnb.book import builder, site
-from mdnb.book.execution import read_notebook
-from mdnb.book.parameters import with_values
 from mdnb.report import display, tables
+from mdnb_tools.site import builder, rendering
+from mdnb_tools.site.execution import read_notebook, with_values
 
 
 @pytest.fixture
@@ -41,7 +40,7 @@ def build(cli, monkeypatch, tmp_path):
         return source
 
     monkeypatch.setattr(builder, "execute_page", execute_page)
-    monkeypatch.setattr(site, "render", render)
+    monkeypatch.setattr(rendering, "render", render)
     monkeypatch.setattr(plt, "show", lambda: None)
 
     def run(*flags, chapters=()):

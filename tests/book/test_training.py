@@ -14,8 +14,8 @@ from PIL import Image
 
 import mdnb
 from mdnb import MdnbError
-from mdnb.cli import main
 from mdnb.datasets import load_dataset
+from mdnb_tools.cli import main
 
 
 @pytest.fixture(scope="module")

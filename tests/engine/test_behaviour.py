@@ -16,7 +16,7 @@ from safetensors.torch import load_file, save_file
 
 import mdnb
 import mdnb.notebook as nb
-from mdnb.cli import main
+from mdnb_tools.cli import main
 
 
 def signed(image, sign):

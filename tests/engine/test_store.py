@@ -91,9 +91,9 @@ def test_a_damaged_record_is_named_and_recomputed(evaluate, brightness, dataset,
     assert brightness.passes == 13
 
 
-def test_a_damaged_sketch_is_recomputed(brightness, dataset, home):
+def test_a_damaged_small_copy_is_recomputed(brightness, dataset, home):
     before = mdnb.evaluate(brightness.spec, dataset, controls=True)
-    shutil.rmtree(next(home.glob("results/*/methods-*")))  # so that the sketches are opened again
+    shutil.rmtree(next(home.glob("results/*/methods-*")))  # so the maps are opened again
     next(home.glob("results/*/rgb*/*.png")).write_bytes(b"")
     with pytest.warns(MdnbWarning, match="lost or damaged"):
         assert_same_scores(mdnb.evaluate(brightness.spec, dataset, controls=True), before)

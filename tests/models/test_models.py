@@ -113,7 +113,9 @@ def test_a_hub_id_is_pinned_to_its_commit_and_resolves_offline(tmp_path):
 
 
 def test_a_missing_extra_is_one_message(dataset):
-    script = "import sys; sys.modules['torch'] = None; from mdnb.cli import main; sys.exit(main())"
+    script = (
+        "import sys; sys.modules['torch'] = None; from mdnb_tools.cli import main; sys.exit(main())"
+    )
     command = [sys.executable, "-c", script, "eval", "--dataset", dataset]
     done = subprocess.run(command, capture_output=True, text=True)
     assert "Traceback" not in done.stderr

@@ -11,8 +11,8 @@ from markdown_it import MarkdownIt
 
 import mdnb
 from mdnb import MdnbError, MdnbWarning
-from mdnb.report.formats import render
-from mdnb.report.latex import paper_tables
+from mdnb_tools.latex import paper_tables
+from mdnb_tools.tables import render
 
 
 @pytest.fixture

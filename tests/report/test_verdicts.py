@@ -12,10 +12,10 @@ from PIL import Image
 
 import mdnb
 import mdnb.notebook as nb
-from mdnb.book.execution import execute
-from mdnb.cli import main
 from mdnb.datasets import load_dataset
 from mdnb.report.verdicts import against_blind, verdict
+from mdnb_tools.cli import main
+from mdnb_tools.site.execution import execute
 
 SCENES = 12
 YES = "Yes, it sees the glass"

@@ -9,7 +9,7 @@ from PIL import Image
 
 from mdnb.datasets.tuples import parse_tuples
 from mdnb.engine.tuples import score_tuples, surfaces
-from mdnb_tools.submit import write_submission
+from mdnb_tools.data.submit import write_submission
 
 NAN, SKY = np.nan, np.inf
 # By x, the depths of three layers, and the surfaces that they make in metres.

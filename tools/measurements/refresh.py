@@ -9,8 +9,8 @@ from pathlib import Path
 
 import nbformat
 
-from mdnb.book.execution import execute
 from mdnb.io.files import bundled
+from mdnb_tools.site.execution import execute
 
 if __name__ == "__main__":
     for path in map(Path, sys.argv[1:]):

@@ -17,7 +17,6 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 from transformers import AutoModelForDepthEstimation
 
-from mdnb.cli import keep_freed_memory
 from mdnb.datasets import load_dataset
 from mdnb.io.images import read_image
 from mdnb.models import tuning
@@ -25,6 +24,7 @@ from mdnb.models.base import Runtime
 from mdnb.models.catalog import CATALOG
 from mdnb.models.compiled import CompiledNetwork, DepthOnly
 from mdnb.models.transformer import TransformersPredictor, load_pretrained
+from mdnb_tools.cli import keep_freed_memory
 
 ROUNDS, SIDE = 5, 2048
 

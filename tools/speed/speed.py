@@ -46,7 +46,7 @@ def model(seed):
     return lambda image: values + np.asarray(image)[..., 0] / 255
 """
 AUTO = """import pathlib, statistics, sys, time, mdnb
-from mdnb.cli import keep_freed_memory
+from mdnb_tools.cli import keep_freed_memory
 keep_freed_memory()
 seconds = []
 for file in sorted(pathlib.Path(sys.argv[1]).glob("images/*")):

@@ -1,0 +1,1 @@
+"""The files that `mdnb data` writes for a dataset."""

@@ -1,0 +1,1 @@
+"""`mdnb probe`: both depths of pictures and video, as files."""

@@ -1,0 +1,1 @@
+"""`mdnb build` and `mdnb report`: from notebooks to pages."""
