@@ -271,4 +271,4 @@ class Study:
         if lacking := [LABELS[label] for label in self._wants if not own.has(label)]:
             say(f"{named(own.name)} has no {' or '.join(lacking)}; what needs them is left out.")
         if intervals and len(dataset.samples) < FEWEST_SCENES:
-            say("**Caution.** So few images give intervals that are too narrow.")
+            say(f"**Caution.** Fewer than {FEWEST_SCENES} images are too few to tell anything.")

@@ -60,7 +60,7 @@ class Sample:
     depth: DepthFile | None = None
     layers: tuple[DepthFile, DepthFile] | None = None
     twin: Path | None = None
-    scene: str = ""  # shared by the shots of one scene, which intervals resample together
+    scene: str = ""  # shared by the shots of one scene, which an interval counts as one
     is_twin: bool = False
     tuples: Tuples | None = None
     pixels: Array | None = None  # of a picture that is decoded already, or that has no file

@@ -195,6 +195,36 @@ def test_a_submission_has_the_layers_of_its_method(cli):
     assert submitted(3)[24, [5, 30]].tolist() == [0, 65000]
 
 
+def test_a_submission_has_all_of_a_models_own_layers_at_full_size(cli, tmp_path):
+    """A second surface lies behind column 5 alone, and the rest is padded with zeros."""
+    write_shard({}, size=(640, 480))
+    layers = "[np.full((480, 640), 2.0), np.tile(3.0 * (np.arange(640) == 5), (480, 1))]"
+    submit(cli, Function(tmp_path / "two.py", layers).spec.replace("nearer", "metres"))
+    assert (submitted(1) == 2000).all()
+    assert submitted(3)[240, 3:8].tolist() == [0, 0, 3000, 0, 0]
+
+
+def test_a_submission_that_stops_leaves_no_mix_of_two_models(cli, monkeypatch):
+    def files():
+        return {file.name: file.read_bytes() for file in Path("out").glob("*.png")}
+
+    write_shard({}, {})
+    submit(cli, maps(RAMP + 1, larger="metres"))
+    before, moved, replace = files(), [], Path.replace
+
+    def stopped_at_the_third(self, target):
+        if target.parent.name == "out" and len(moved) == 2:
+            raise OSError("stopped")
+        moved.extend([target] if target.parent.name == "out" else [])
+        return replace(self, target)
+
+    monkeypatch.setattr(Path, "replace", stopped_at_the_third)
+    with pytest.raises(mdnb.MdnbError, match="stopped"):
+        submit(cli, maps(64 - RAMP, larger="metres"))
+    assert sorted(files()) == sorted(path.name for path in moved)
+    assert len(before) == 8
+
+
 @pytest.mark.parametrize(
     "make",
     [lambda p: save(p, texture()), lambda p: p.write_text("mine"), lambda p: p.symlink_to("gone")],

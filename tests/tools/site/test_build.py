@@ -1,5 +1,6 @@
 import itertools
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from helpers import ROOT, row, section
 import mdnb
 import mdnb.notebook as nb
 from mdnb import MdnbError
-from mdnb_tools.cli.manual import commands, reference
+from mdnb_tools.cli import COMMANDS
 from mdnb_tools.site import publishing
 from mdnb_tools.site.execution import execute, with_values
 from mdnb_tools.site.rendering import listed_notebooks
@@ -192,11 +193,24 @@ def test_each_cell_of_the_readme_is_the_score_that_its_row_and_column_name():
         assert cells["Best blind ML-SRA"] == ("" if blind is None else f"{blind:.1f}")
 
 
-def test_the_manual_covers_exactly_the_public_interface():
-    documented = set(re.findall(r"^`(--[a-z-]+).*`\n: (?!None)", reference(), re.MULTILINE))
-    assert documented == {
-        f for c in commands() for p in c.command.params for f in p.opts if f[0] == "-"
-    }
+def test_every_command_that_the_manual_shows_parses():
+    """Each line of a `bash` block, but for its own values, with the real parser."""
+    shown = []
+    for file in (ROOT / "README.md", *ROOT.glob("book/*.md")):
+        for block in re.findall(r"```bash\n(.*?)```", file.read_text(), re.DOTALL):
+            lines = (
+                shlex.split(line, comments=True) for line in block.replace("\\\n", "").split("\n")
+            )
+            shown += [words[1:] for words in lines if words and words[0].endswith("mdnb")]
+    assert len(shown) > 25
+    for words in shown:
+        command = COMMANDS
+        while words and words[0] in getattr(command, "commands", ()):
+            command = command.commands[words.pop(0)]
+        command.make_context("mdnb", words)
+
+
+def test_the_manual_covers_exactly_the_python_interface():
     page = (ROOT / "book/api.md").read_text()
     assert sorted(re.findall(r":: mdnb\.(\w+)$", page, re.MULTILINE)) == sorted(
         [*mdnb.__all__, "notebook"]
