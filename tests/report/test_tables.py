@@ -146,7 +146,7 @@ def test_the_book_has_every_cell_of_the_papers_tables():
         for cell in nbformat.read(ROOT / "notebooks/tables.ipynb", 4).cells
         for output in cell.get("outputs", ())
         if "text/csv" in output.data
-    ]
+    ][:7]  # the notes on them follow
     # Rows times columns, as the paper prints Tables 1, 2, the mask baseline, and A to D.
     assert [len(table) for table in shown] == [20 * 12, 16 * 4, 2 * 3, 9 * 12, 12 * 12, 15, 19 * 3]
     first, *_, dense, _, shifts = shown
