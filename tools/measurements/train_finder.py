@@ -1,15 +1,13 @@
-"""Train the glass finder's head, on renders alone, and write it to `data/finder`.
+"""Train the glass finder's head, and write it to `data/finder`. Its model card has the command."""
 
-mdnb data render --part train --scenes 100 --width 448 --out renders
-mdnb data render --seed 1 --scenes 30 --width 384 --samples 4 --out rooms
-python tools/measurements/train_finder.py renders rooms
-"""
-
+import argparse
 import json
 import sys
+from functools import partial
 from pathlib import Path
 
 import cv2
+import finder_pictures as pictures
 import numpy as np
 import torch
 from measure import write_about
@@ -18,53 +16,83 @@ from torch.nn.functional import avg_pool2d
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 from tqdm import tqdm
 
-from mdnb.io.images import read_image
-from mdnb.io.masks import read_mask
+from mdnb.io.files import slug
 from mdnb.models.base import Runtime
 from mdnb.models.finder import HEAD
 from mdnb.models.findernet import CELLS, GRID, Backbone, new_head
 
-SEED, VARIATIONS, EPOCHS, BATCH = 0, 3, 8, 8
+SEED, EPOCHS, BATCH = 0, 6, 8
+VARIATIONS, COMPOSITES = 3, 240
 WALL_WEIGHT = 0.5
 
 
-def varied(pictures, mask, rng):
-    """The same crop, mirroring and tone for each picture. Returns them with the mask's cells."""
-    height, width = mask.shape
-    rows, columns = (np.array([height, width]) * rng.uniform(0.7, 1, 2)).astype(int)
-    top, left = rng.integers(height - rows + 1), rng.integers(width - columns + 1)
-    window, way = np.s_[top : top + rows, left : left + columns], rng.choice([-1, 1])
-    gamma, gains = rng.uniform(0.75, 1.35), rng.uniform(0.9, 1.1, 3)
-    toned = [255 * gains * (picture[window][:, ::way] / 255) ** gamma for picture in pictures]
+def names_in(folder):
+    return sorted(file.stem for file in folder.glob("**/images/*.jpg"))
+
+
+def record_of(folder):
+    record = json.loads((folder / "render.json").read_bytes())
+    return {"recipe": record["recipe"], "pictures": len(names_in(folder))}
+
+
+def sources(nyu, frames, photographs, renders):
+    """For each picture its name, a function that gives it, and how many variations it gets."""
+    for number in frames:
+        room = pictures.nyu_frame(nyu, number)
+        has_window = np.nanmean(room.opening) > 0.02
+        yield f"nyu {number}", lambda room=room: [room], VARIATIONS if has_window else 1
+    for name, photograph in photographs.items():
+        yield f"open {name}", lambda photograph=photograph: [photograph], VARIATIONS
+    for number in range(COMPOSITES):
+        yield f"composite {number}", partial(composite, nyu, frames, photographs, number), 1
+    for folder in renders:
+        for name in names_in(folder):
+            yield f"{folder.name} {name}", partial(pictures.rendered, folder, name), VARIATIONS
+
+
+def composite(nyu, frames, photographs, number):
+    """Two in three panes stand in a room. The others are windows onto another picture."""
+    rng = np.random.default_rng([SEED, number])
+    room, reflected, other = (pictures.nyu_frame(nyu, n) for n in rng.choice(frames, 3))
+    outside = photographs[rng.choice(sorted(photographs))]
+    behind = (room, room, room, room, other, outside)[number % 6]
+    return [pictures.with_pane(room, behind, reflected, rng)]
+
+
+def example_of(picture, name, variation, backbone):
+    """Its features, and its opening in the head's cells. A scene and its twin vary alike."""
+    picture = pictures.varied(picture, np.random.default_rng([SEED, variation, *name.encode()]))
     cells = tuple(CELLS * side for side in GRID)
-    shares = cv2.resize(np.float32(mask[window][:, ::way]), cells, interpolation=cv2.INTER_AREA)
-    return [np.uint8(each.clip(0, 255)) for each in toned], torch.tensor(shares)[None]
+    opening = cv2.resize(picture.opening, cells, interpolation=cv2.INTER_AREA)
+    return backbone(picture.pixels).half(), torch.tensor(opening)[None], picture.is_empty
 
 
-def examples_of(folder, name, backbone, variation):
-    """One variation of a scene and its twin, or of a trap: features, opening and answer."""
-    rng = np.random.default_rng([SEED, variation, *name.encode()])
-    if (trap := folder / f"traps/images/{name}.jpg").exists():
-        files, opening = {trap: False}, folder / f"traps/lures/{name}.png"
-    else:
-        files = {folder / f"images/{name}.jpg": True, folder / f"twins/{name}-twin.jpg": False}
-        opening = folder / f"masks/{name}.png"
-    pictures, shares = varied(map(read_image, files), read_mask(opening), rng)
-    return [
-        (backbone(picture).cpu().bfloat16(), shares, torch.tensor(float(is_glass)))
-        for picture, is_glass in zip(pictures, files.values(), strict=True)
-    ]
+def examples_of(sources, cache):
+    """Features take most of the time, so they are kept in `cache` for another run."""
+    cache.mkdir(parents=True, exist_ok=True)
+    backbone, examples = Backbone(Runtime("cpu")), []
+    for name, load, variations in tqdm(sources, "Features", unit="picture"):
+        if not (file := cache / f"{slug(name)}-{slug(name[-20:])}.pt").exists():
+            made = [example_of(p, name, v, backbone) for p in load() for v in range(variations)]
+            torch.save(made, file)
+        examples += torch.load(file, mmap=True)
+    return examples
 
 
-def loss_of(head, features, opening, is_glass):
-    """`where` learns from scenes with glass only. `evidence` is not asked about their walls."""
-    has_glass, inside = is_glass > 0, avg_pool2d(opening, CELLS)
-    evidence, answer = head["evidence"](features), is_glass[:, None, None, None].expand_as(inside)
-    weight = inside + WALL_WEIGHT * (1 - inside) * (1 - answer)
-    loss = cross_entropy(evidence, answer, weight, reduction="sum") / weight.sum()
-    if has_glass.any():
-        loss += cross_entropy(head["where"](features[has_glass]), opening[has_glass])
-    return loss
+def _mean_loss(logits, answer, weight):
+    return cross_entropy(logits, answer, weight, reduction="sum") / weight.sum().clamp(min=1)
+
+
+def loss_of(head, features, opening, is_empty):
+    """`where` is not asked about empty openings, nor `evidence` about the walls around glass."""
+    known, opening = ~opening.isnan(), opening.nan_to_num()
+    is_empty = is_empty[:, None, None, None].float()
+    where, evidence = head(features.float())
+    loss = _mean_loss(where, opening, known * (1 - is_empty * opening))
+    inside, known = avg_pool2d(opening, CELLS), avg_pool2d(known.float(), CELLS)
+    has_glass = (1 - is_empty) * (inside.amax((2, 3), keepdim=True) > 0)
+    weight = known * (inside + WALL_WEIGHT * (1 - inside) * (1 - has_glass))
+    return loss + _mean_loss(evidence, has_glass.expand_as(inside), weight)
 
 
 def train(examples):
@@ -75,40 +103,28 @@ def train(examples):
     for _ in tqdm(range(EPOCHS), "Training", unit="epoch"):
         for batch in batches:
             optimiser.zero_grad()
-            with torch.autocast("cpu"):
-                loss = loss_of(head, *batch)
-            loss.backward()
+            loss_of(head, *batch).backward()
             optimiser.step()
             schedule.step()
     return head.eval()
 
 
-def names_in(folder):
-    return sorted(file.stem for file in folder.glob("**/images/*.jpg"))
-
-
-def record_of(folder):
-    return json.loads((folder / "render.json").read_bytes()) | {"pictures": len(names_in(folder))}
-
-
-def save(head, folders):
-    HEAD.parent.mkdir(exist_ok=True)
-    save_file({name: each.half() for name, each in head.state_dict().items()}, HEAD)
-    write_about(HEAD.parent, seed=SEED, renders=[record_of(folder) for folder in folders])
-
-
-def main(folders):
-    for folder in folders:
+def main(nyu, nyu_test, coco, wallpapers, cache, renders):
+    for folder in renders:
         recipe = record_of(folder)["recipe"]
         if recipe["part"] != "train" and recipe["seed"] == 0:
             sys.exit(f"{folder} holds scenes that the book scores.")
-    backbone, examples = Backbone(Runtime(precision="bfloat16")), []
-    for folder in folders:
-        for name in tqdm(names_in(folder), "Features", unit="scene"):
-            for variation in range(VARIATIONS):
-                examples += examples_of(folder, name, backbone, variation)
-    save(train(examples), folders)
+    frames = pictures.nyu_part(nyu_test, "train")
+    photographs = pictures.coco_photographs(coco) | pictures.other_photographs(wallpapers)
+    head = train(examples_of(sources(nyu, frames, photographs, renders), cache))
+    save_file({name: each.half().contiguous() for name, each in head.state_dict().items()}, HEAD)
+    data = {"renders": list(map(record_of, renders)), "nyu_frames": len(frames)}
+    write_about(HEAD.parent, seed=SEED, **data, photographs=list(photographs))
 
 
 if __name__ == "__main__":
-    main([Path(folder) for folder in sys.argv[1:]])
+    parser = argparse.ArgumentParser(description=__doc__)
+    for flag in ("--nyu", "--nyu-test", "--coco", "--wallpapers", "--cache"):
+        parser.add_argument(flag, type=Path, required=True)
+    parser.add_argument("renders", nargs="+", type=Path)
+    main(**vars(parser.parse_args()))
