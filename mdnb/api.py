@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mdnb.apps.evaluation import Evaluation
-from mdnb.apps.photos import Photo, as_disparity
+from mdnb.apps.photos import Photo, in_own_units
 from mdnb.core.arrays import Array
 from mdnb.core.errors import MdnbError, held_warnings, warn
 from mdnb.datasets import DatasetSpec, load_dataset
@@ -18,8 +18,7 @@ from mdnb.engine.options import RunOptions
 from mdnb.io.images import Picture
 from mdnb.methods import METHODS
 from mdnb.methods.givenmasks import Masks
-from mdnb.methods.painting import painting
-from mdnb.methods.panes import Painting
+from mdnb.methods.painting import paint
 from mdnb.methods.prompts import PromptSpec
 from mdnb.models import ModelSpec, as_list, resolve_models
 from mdnb.models import model as identify
@@ -159,12 +158,16 @@ def probe(
     return Depths(rgb.values, lvp.values)
 
 
-class TwoDepths(NamedTuple):
-    """The nearest surface, what is seen through the glass, and where the glass is."""
-
+class _Layers(NamedTuple):
     front: Array
     back: Array
     glass: Array
+
+
+class TwoDepths(_Layers):
+    """The nearest surface, what is seen through the glass, and where the glass is."""
+
+    outcome = ""
 
 
 def layers(
@@ -177,7 +180,7 @@ def layers(
     precision: str = "float32",
     device: str = "auto",
 ) -> TwoDepths:
-    """Both depths of one picture by the method `auto`, in at most two passes of the model.
+    """Both depths of one picture by the method `auto`, in at most three passes of the model.
 
     Args:
         image: As for `probe`.
@@ -186,8 +189,11 @@ def layers(
             finder is not run, which makes this the method `paint`.
 
     Returns:
-        `(front, back, glass)`, at the image's size. `back` is the model's own map. `front` is in
-        the same units, is never farther, and equals it wherever the boolean `glass` is false.
+        `(front, back, glass)`, at the image's size and in the model's units. The result's
+        `outcome` says where they came from: `own layers`,
+        `looks through`, `reports the pane`, `no glass` or, with a warning, `no second surface`.
+        But for a model's own layers, `front` is never farther than `back`, and both are the
+        model's own map wherever the boolean `glass` is false.
     """
     found, options = identify(model, larger=larger), RunOptions(resize, precision, device)
     photo, method = Photo.of(image), METHODS["auto"]
@@ -198,8 +204,11 @@ def layers(
                 f"The mask is {given.dtype} of shape {given.shape}; it must be bool of shape "
                 f"{photo.size[::-1]}."
             )
-        method = painting("paint", Masks(lambda _: given), Painting())
-    prediction = photo.predict(found, method, options)
-    back, both = prediction.layers[-1], as_disparity(prediction, photo.size)
+        method = paint(Masks(lambda _: given))
+    both = in_own_units(method, photo.passes(found, options))
     assert both.glass is not None
-    return TwoDepths(back.brought_forward(both.layers[0].values), back.values, both.glass)
+    if both.outcome == "no second surface":
+        warn(f"{found.name} shows no second surface at the glass, so both depths are its own map.")
+    result = TwoDepths(both.layers[0].values, both.layers[1].values, both.glass)
+    result.outcome = both.outcome
+    return result

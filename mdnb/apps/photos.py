@@ -19,7 +19,7 @@ from mdnb.engine.runner import Runner
 from mdnb.engine.store import Store
 from mdnb.io.fingerprints import Fingerprints
 from mdnb.io.images import Picture, as_shown, opened, read_image
-from mdnb.methods.base import Method
+from mdnb.methods.base import Method, Passes
 from mdnb.models.base import Model
 from mdnb.report.notes import warn_about_maps
 
@@ -77,6 +77,10 @@ class Photo:
         warn_about_maps(run)
         return run
 
+    def passes(self, model: Model, options: RunOptions) -> Passes:
+        """Each is run when it is first asked for."""
+        return self.run(model, [], options).view(model, self.sample)
+
     def predict(self, model: Model, method: Method, options: RunOptions) -> Prediction:
         return method.predict(self.run(model, [method], options).view(model, self.sample))
 
@@ -86,9 +90,14 @@ def checked_once(model: Model, options: RunOptions, stored: bool) -> Model:
     return Runner(options, stored and _can_store()).check(model)
 
 
-def as_disparity(prediction: Prediction, size: tuple[int, int]) -> Prediction:
-    """Its layers and its glass at one size."""
-    assert prediction.glass is not None
-    layers = (DepthMap(each.resized(size).disparity(), "disparity") for each in prediction.layers)
-    glass = smoothly_resized_mask(prediction.glass, size)
-    return Prediction(tuple(layers), glass, rgb_layer=prediction.rgb_layer)
+def in_own_units(method: Method, passes: Passes) -> Prediction:
+    """A method's first and last layer and its glass, at the size and in the units of the model."""
+    found, own = method.predict(passes), passes.map()
+    assert found.glass is not None
+
+    def converted(layer: DepthMap) -> DepthMap:
+        is_models = any(layer is each for each in passes.output("rgb", None).layers)
+        return layer if is_models else own.changed_to(layer.resized(own.size).values)
+
+    layers = converted(found.layers[0]), converted(found.layers[-1])
+    return replace(found, layers=layers, glass=smoothly_resized_mask(found.glass, own.size))

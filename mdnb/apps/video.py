@@ -19,14 +19,30 @@ from mdnb.report.colours import coloured
 
 _TICK = Fraction(1, 90_000)  # of a second
 _BT709 = 1  # FFmpeg's number for its matrix, its primaries and its transfer curve
+_CUT, _GRAIN = 0.4, 5  # unrelated frames differ by their whole contrast; in grey levels
 _MEMORY = 0.97  # how much of the fit to the previous frame is kept
+
+
+class Cuts:
+    """Tells whether each frame starts a new shot, by how little it resembles the one before."""
+
+    def __init__(self) -> None:
+        self._previous: Array | None = None
+
+    def __call__(self, image: Array) -> bool:
+        small = cv2.resize(image, (32, 24), interpolation=cv2.INTER_AREA).astype(float)
+        before, self._previous = self._previous, small - small.mean()
+        if before is None:
+            return True
+        contrast = before.var() + self._previous.var()
+        return bool((self._previous - before).var() > _CUT * contrast + _GRAIN**2)
 
 
 class SteadyColours:
     """Scales a stream of maps to 0..1 so that a surface keeps its colour.
 
     A relative model picks a new scale and shift for every frame. Each frame is fitted to the one
-    before it, where they agree, and drifts slowly to its own range so that a cut heals.
+    before it, where they agree, and drifts slowly to its own range so that it never runs out.
     """
 
     def __init__(self) -> None:
@@ -81,7 +97,9 @@ def depth_streams(
     frames: Iterable[tuple[Array, Sequence[DepthMap]]], side: int = 480
 ) -> Iterator[Array]:
     """Each frame beside its RGB and LVP depth, in colours that follow on from the frame before."""
-    rgb_colours, lvp_colours = SteadyColours(), SteadyColours()
+    is_cut = Cuts()
     for image, (rgb, lvp) in frames:
+        if is_cut(image):
+            rgb_colours, lvp_colours = SteadyColours(), SteadyColours()
         panels = {"Video": image, "Depth from RGB": coloured(rgb_colours(rgb))}
         yield side_by_side(panels | {"Depth from LVP": coloured(lvp_colours(lvp))}, side)

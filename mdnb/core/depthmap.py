@@ -44,15 +44,20 @@ class DepthMap:
         finite = np.isfinite(near)
         return np.where(finite, near, near[finite].min() if finite.any() else 0)
 
-    def brought_forward(self, disparity: Array) -> Array:
-        """Its values, but wherever `disparity` is the nearer, that in the same units."""
-        nearer, values = disparity > self.disparity(), self.values.copy()
-        if self.kind == "disparity":
-            values[nearer] = disparity[nearer]
+    def changed_to(self, disparity: Array) -> "DepthMap":
+        """That disparity in this map's units. Where it is this map's own, so are the values."""
+        own, values = self.disparity(), self.values.copy()
+        nearer, farther = disparity > own, disparity < own
+        if self.kind == "metres":
+            new = np.divide(1, disparity, out=np.full(own.shape, np.inf), where=disparity > 0)
         else:
-            depth = 1 / disparity[nearer] if self.kind == "metres" else -disparity[nearer]
-            values[nearer] = np.minimum(depth, values[nearer])
-        return values
+            new = disparity if self.kind == "disparity" else -disparity
+        if self.kind == "disparity":
+            values[nearer | farther] = new[nearer | farther]
+        else:  # rounding must not move a point the other way
+            values[nearer] = np.minimum(new, values)[nearer]
+            values[farther] = np.maximum(new, values)[farther]
+        return DepthMap(values, self.kind)
 
     def tamed(self) -> "DepthMap":
         """With stray pixels clipped that lie far outside the range of all the others."""

@@ -18,6 +18,7 @@ class Prediction:
         exact: Readouts by name, taken at full size before only small copies were left.
         one_scale: Whether the values of one layer can be compared with those of another.
         rgb_layer: The layer that the model's map of the plain image became.
+        outcome: For a method that decides this for each picture, where its layers came from.
     """
 
     layers: tuple[DepthMap, ...]
@@ -25,6 +26,7 @@ class Prediction:
     exact: Mapping[str, Any] = field(default_factory=dict)
     one_scale: bool = True
     rgb_layer: int = 2
+    outcome: str = ""
 
     @property
     def is_one_map(self) -> bool:

@@ -1,7 +1,7 @@
 """Take the scores' readouts from each method's prediction, into a record a model and image."""
 
 import contextlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -68,25 +68,45 @@ def _computed(run: Run, model: Model, sample: Sample, jobs: Iterable[Job]) -> di
     return values
 
 
+def _due(jobs: Iterable[Job], sample: Sample) -> list[Job]:
+    return [job for job in jobs if all(map(sample.label, job[1].labels))]
+
+
 def read_predictions(run: Run, model: Model, jobs: Sequence[Job]) -> dict[Job, list[Any]]:
     """For each job, a value for each sample that has the readout's labels."""
     samples, options = run.dataset.samples, run.runner.options
     prompts = {method: [prompt.name for prompt in prompts_of([method])] for method, _ in jobs}
-    settings = run.stored(model, "rgb", samples[0]).settings | {"prompt": {"source": "methods"}}
+    first = run.stored(model, "rgb", samples[0])
+    store, settings = first.store, first.settings | {"prompt": {"source": "methods"}}
     folder, quiet = folder_of(settings), options.quiet or len(samples) < _MANY_IMAGES
     found: dict[Job, list[Any]] = {job: [] for job in jobs}
-    title = f"Scoring {model.name}"
-    for sample in tqdm(samples, title, unit="image", delay=5, mininterval=5, disable=quiet):
-        due = [job for job in found if all(map(sample.label, job[1].labels))]
+
+    def look_up(sample: Sample, due: Sequence[Job]) -> tuple[dict[Job, str], str, dict[str, Any]]:
         keys, rgb = _keys(run, model, sample, due, prompts), run.stored(model, "rgb", sample)
         address = f"{folder}/{rgb.address.rpartition('/')[2]}"
-        stored = {} if options.force else rgb.store.read(address, set(keys.values()))
+        return keys, address, {} if options.force else store.read(address, set(keys.values()))
+
+    def unread(method: Method) -> Iterator[Sample]:
+        for sample in samples:
+            due = [job for job in _due(found, sample) if job[0] is method]
+            keys, _, stored = look_up(sample, due)
+            if missing := [job for job in due if keys.get(job) not in stored]:
+                yield sample
+                if any("twin" in readout.labels for _, readout in missing):
+                    yield run.twins[sample.name]
+
+    for method in (method for method in prompts if method.last_prompt):
+        run.run_last_passes(model, method, unread(method))
+
+    title = f"Scoring {model.name}"
+    for sample in tqdm(samples, title, unit="image", delay=5, mininterval=5, disable=quiet):
+        due = _due(found, sample)
+        keys, address, stored = look_up(sample, due)
         values = _computed(run, model, sample, [job for job in due if keys.get(job) not in stored])
         if new := {keys[job]: value for job, value in values.items() if job in keys}:
             with contextlib.suppress(MdnbError):  # they follow from the passes: only time is lost
-                rgb.store.write(
-                    address, settings | {"image": sample.image.name}, new, options.force
-                )
+                provenance = settings | {"image": sample.image.name}
+                store.write(address, provenance, new, options.force)
         for job in due:
             found[job].append(values[job] if job in values else stored[keys[job]])
     run.dataset.fingerprints.save()

@@ -1,7 +1,7 @@
 """A run: some models, under some methods, on one dataset."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -36,7 +36,8 @@ def covers(model: Model, samples: Sequence[Sample], prompts: Sequence[Prompt]) -
 class Run:
     """Requests every pass that the methods need. `finish` has them run.
 
-    The methods work on small copies of the maps or, with `whole`, on the maps themselves.
+    The methods work on small copies of the maps or, with `whole`, on the maps themselves. Those
+    are large, so a pass that a method may not need is then left until it asks.
     """
 
     def __init__(
@@ -54,7 +55,8 @@ class Run:
         self.passes: dict[tuple[Model, str, str], Pass] = {}  # by model, prompt and sample
         self._keys: dict[tuple[str, str], dict[str, str]] = {}
         self._own_prompts: dict[tuple[Method, str], Prompt | None] = {}
-        for method in methods:
+        self._planned = () if whole else methods
+        for method in self._planned:
             able = any(self._can_use(model, method) for model in models)
             if method.helper and method.helper not in models and able:
                 self.request(method.helper, resolve_prompt("rgb"), self._samples_for(method))
@@ -103,11 +105,18 @@ class Run:
             self.request(model, prompt, self.dataset.samples)
             if twins and covers(model, twins, [prompt]):
                 self.request(model, prompt, twins)
-        for method in self.methods:
+        for method in self._planned:
             if method.own_prompt and self._can_use(model, method):
                 for sample in self._samples_for(method):
                     if own := self.own_prompt(model, method, sample):
                         self.request(model, own, [sample])
+
+    def run_last_passes(self, model: Model, method: Method, samples: Iterable[Sample]) -> None:
+        """Those that depend on the model's earlier answers, together rather than one by one."""
+        for sample in samples:
+            if method.last_prompt and (name := method.last_prompt(self.view(model, sample))):
+                self.request(model, resolve_prompt(name), [sample])
+        self.runner.run_now(model)
 
     def finish(self) -> "Run":
         """A model that fails is left out, unless all of them do."""

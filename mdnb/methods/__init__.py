@@ -7,10 +7,8 @@ from mdnb.datasets.sample import LABELS, Dataset
 from mdnb.io.usercode import names_function
 from mdnb.methods import controls, givenmasks, labelfree, maskfill, painting
 from mdnb.methods.base import NATIVE, RGB, Method, paired_with_rgb
-from mdnb.methods.panes import Painting
 from mdnb.methods.prompts import PROMPTS, PromptSpec
 from mdnb.models.base import Model
-from mdnb.models.finder import finder
 
 MethodSpec = Method | PromptSpec
 
@@ -20,10 +18,8 @@ _REGISTERED = [
     NATIVE,
     labelfree.label_free(),
     maskfill.filling("mask-true", givenmasks.TRUE, version=1),
-    painting.painting("paint", givenmasks.TRUE, Painting(), version=1),
-    painting.painting(
-        "auto", givenmasks.found_by(finder(), on_twins=True), painting.FOR_FOUND_MASKS, version=2
-    ),
+    painting.paint(),
+    painting.auto(),
     *controls.CONTROLS,
     controls.ALL_GLASS,
 ]
@@ -38,7 +34,7 @@ def _methods_of(
     if not isinstance(spec, str):
         return [paired_with_rgb(spec)]
     if spec == "paint" and masks:
-        return [painting.painting(spec, givenmasks.given(masks, dataset), Painting(), version=1)]
+        return [painting.paint(givenmasks.given(masks, dataset))]
     if spec in METHODS:
         return [METHODS[spec]]
     if spec == "all":

@@ -44,7 +44,8 @@ class Method:
         version: Its readouts are stored under this, so change it with the code. With None,
             they are computed each time.
         helper: Another model, whose RGB pass it asks for.
-        own_prompt: From a sample's passes to the one further pass that it needs, if any.
+        own_prompt: From a sample to a picture of its own making, which every model is shown.
+        last_prompt: From a model's answers to those to one more prompt, if it needs any.
         on_twins: Whether it can be applied to a twin.
     """
 
@@ -59,6 +60,7 @@ class Method:
     on_twins: bool = True
     native: bool = False
     own_prompt: Callable[[Passes], Prompt | None] | None = None
+    last_prompt: Callable[[Passes], str | None] | None = None
 
 
 def beside_rgb(second: Prediction, passes: Passes) -> Prediction:

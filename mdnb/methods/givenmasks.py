@@ -13,6 +13,7 @@ from mdnb.datasets.stems import FilesByStem
 from mdnb.methods.base import Passes
 from mdnb.models import checkpoints
 from mdnb.models.base import Model
+from mdnb.models.finder import finder
 from mdnb.models.segmenter import segmenter
 
 
@@ -32,6 +33,9 @@ def found_by(model: Model, on_twins: bool) -> Masks:
         return np.asarray(passes.map(model=model).values > 0.5)
 
     return Masks(find, {"helper": model, "on_twins": on_twins})
+
+
+FOUND = found_by(finder(), on_twins=True)
 
 
 def given(spec: str, dataset: Dataset) -> Masks:

@@ -10,15 +10,6 @@ from mdnb.core.depthmap import DepthMap
 from mdnb.core.prediction import Prediction
 from mdnb.methods.base import Method, Passes
 
-# A test holds these figures to the reference results.
-RELIABILITY = (
-    "The layers and the ambiguous region are a guess. Measured on the rendered GlassRooms, both "
-    "layers are right for 62% of pairs with DPT and 61% with ZoeDepth, where one map reaches 50% "
-    "at most; the region's IoU with the glass is 47% and 44%. On GDD's photographs, with "
-    "model-labelled pairs, DPT has 67% right, and an IoU of 46% where calling everything glass has "
-    "61%."
-)
-
 
 @dataclass(frozen=True)
 class Sorting:
@@ -29,11 +20,16 @@ class Sorting:
     bridge: float = 0.2  # the tallest hollow that layer 1 spans, as a share of the image's height
 
 
-def normalised(prediction: DepthMap) -> Array:
-    """Disparity with its 2nd percentile at 0 and its 98th at 1."""
-    disparity = prediction.disparity().astype(np.float64)
+def _range(disparity: Array) -> tuple[float, float]:
+    """Its 2nd percentile, and how far its 98th is above that."""
     low, high = np.percentile(disparity, [2, 98])
-    return np.asarray((disparity - low) / (high - low or 1))
+    return float(low), float(high - low or 1)
+
+
+def normalised(prediction: DepthMap) -> Array:
+    disparity = prediction.disparity().astype(np.float64)
+    low, span = _range(disparity)
+    return np.asarray((disparity - low) / span)
 
 
 def robust_line(x: Array, y: Array, tolerance: float) -> tuple[float, float]:
@@ -61,7 +57,7 @@ def _hollows(disparity: Array, span: float) -> Array:
 
 
 def sort_layers(rgb: DepthMap, lvp: DepthMap, settings: Sorting) -> Prediction:
-    """Two disparity maps on one scale. Where they clearly differ is taken for glass."""
+    """Both as disparity on the RGB map's scale. Where they clearly differ is taken for glass."""
     size = rgb.size
 
     def small(values: Array) -> Array:
@@ -73,12 +69,14 @@ def sort_layers(rgb: DepthMap, lvp: DepthMap, settings: Sorting) -> Prediction:
     second = slope * second + intercept
     gap = second - first
     rgb_layer = 1 if gap[np.abs(gap) > settings.threshold].sum() < 0 else 2
-    near, far = (first, second) if rgb_layer == 1 else (second, first)
-    ambiguous = near - far > settings.threshold
+    ambiguous = (-gap if rgb_layer == 1 else gap) > settings.threshold
+    own = rgb.disparity().astype(np.float64)
+    other = own + _range(own)[1] * gap
+    near, far = (own, other) if rgb_layer == 1 else (other, own)
     # An upright pane has no hollow between its top and its bottom.
     lift = cv2.resize(_hollows(small(near), settings.bridge), size)
     glass, background = DepthMap(near + ambiguous * lift, "disparity"), DepthMap(far, "disparity")
-    return Prediction((glass, background), ambiguous, rgb_layer=rgb_layer)
+    return Prediction((glass, background), ambiguous, rgb_layer=rgb_layer, outcome="sorted")
 
 
 def label_free(name: str = "label-free", **settings: float) -> Method:

@@ -1,32 +1,42 @@
-"""Hide the glass, and run the model again: where it saw through a pane, it now sees a wall.
+"""`auto` and `paint`: both layers from any model, by hiding the glass and running it again.
 
-The idea is Depth4ToM's (Costanzino et al., 2023).
+A model that saw through a pane now sees a wall, which is Depth4ToM's idea (Costanzino et al.,
+2023). If little changes, the model reported the pane, and LVP may make it look through.
 `tools/measurements/painting.py` chose the settings.
 """
 
 import hashlib
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from mdnb.core.arrays import Array, fit_within, resized_mask
+from mdnb.core.depthmap import DepthMap
 from mdnb.core.prediction import Prediction
-from mdnb.methods.base import Method, Passes
+from mdnb.methods import givenmasks
+from mdnb.methods.base import NATIVE, Method, Passes
 from mdnb.methods.givenmasks import Masks
-from mdnb.methods.panes import Front, Painting
+from mdnb.methods.panes import MASK_SIDE, Glass
 from mdnb.methods.prompts import Prompt
 
-# A test holds these figures to the reference results.
-RELIABILITY = (
-    "The glass and layer 1 are a guess. Measured with DPT on GDD's photographs, both layers are "
-    "right for 89% of model-labelled pairs, and the glass has an IoU of 86%."
-)
-RELIABILITY_WITH_MASKS = (
-    "Layer 1 is a guess. Measured with DPT on GDD's photographs and their true masks, both layers "
-    "are right for 91% of model-labelled pairs."
-)
-_SIDE = 640  # of the mask that is painted
 _BLUR_SIDE, _BLUR_SIGMA = 160, 10  # frost is blurred small, which is quick at any size
+_THROUGH = "lvp"  # the prompt that may make a model look through the pane
+_APART = 0.03  # of their range, by which a model's own layers differ on glass
+VERSION = 3
+
+
+@dataclass(frozen=True)
+class Painting:
+    """The gaps are shares of the range of the model's own map."""
+
+    fill: str = "grey"  # or "mean", the mean colour of what is hidden, or "frost", a wide blur
+    corners: bool = True  # whether a region may be other than one plane
+    least_gap: float = 0.01  # a smaller one is no second surface
+    sure_gap: float = 0.05  # if hiding the glass opens this one, LVP is not tried
+
+
 # A found mask misses some glass and spills over some wall. Grey shows both as false edges.
 FOR_FOUND_MASKS = Painting(fill="frost")
 
@@ -42,7 +52,7 @@ def _paint(image: Array, glass: Array, fill: str) -> Array | int:
 
 def paint_over(mask: Array, size: tuple[int, int], fill: str) -> Prompt | None:
     """For a picture of `size`. None if it has no glass to hide."""
-    mask = resized_mask(mask, fit_within(size, _SIDE))
+    mask = resized_mask(mask, fit_within(size, MASK_SIDE))
     if not mask.any():
         return None
     bits, (height, width) = np.packbits(mask), mask.shape  # a plan holds thousands of these
@@ -57,21 +67,75 @@ def paint_over(mask: Array, size: tuple[int, int], fill: str) -> Prompt | None:
     return Prompt(f"painted-{fill}", {"source": "painted", "fill": fill}, painted, variant)
 
 
-def painting(name: str, masks: Masks, settings: Painting, version: int | None = None) -> Method:
+def own_layers(passes: Passes) -> Prediction | None:
+    """Those of a model that gives several. Without a mask, the glass is where they are apart."""
+    output = NATIVE.predict(passes)
+    if len(output.layers) < 2:
+        return None
+    if (glass := output.glass) is None:
+        front = output.layers[0].disparity()
+        back = output.layers[-1].resized(output.layers[0].size).disparity()
+        glass = front - back > _APART * np.ptp(np.percentile([front, back], [2, 98]))
+    return replace(output, glass=glass, outcome="own layers")
+
+
+class _Hidden(NamedTuple):
+    glass: Glass
+    wall: DepthMap  # the aligned map of the picture with its glass hidden
+    gap: float  # by which that is nearer than the model's own
+
+
+def _hidden(passes: Passes, mask: Array, settings: Painting) -> _Hidden | None:
+    if not (prompt := paint_over(mask, passes.sample.size, settings.fill)):
+        return None
+    glass = Glass(passes.map(), mask, passes.sample.size)
+    wall = glass.aligned(passes.map(prompt))
+    return _Hidden(glass, wall, glass.gaps(wall)[0])
+
+
+def _two_layers(passes: Passes, mask: Array, settings: Painting) -> Prediction:
+    rgb = passes.single()
+    if not (hidden := _hidden(passes, mask, settings)):
+        return Prediction(rgb.layers * 2, mask, rgb.exact, outcome="no glass")
+    glass, wall, gap = hidden
+    if gap < settings.sure_gap:
+        scene = glass.aligned(passes.map(_THROUGH))
+        if glass.gaps(scene)[1] > max(2 * gap, settings.sure_gap):
+            layers = glass.rgb, glass.back(scene)
+            return Prediction(layers, mask, rgb_layer=1, outcome="reports the pane")
+    if gap < settings.least_gap:
+        return Prediction(rgb.layers * 2, mask, rgb.exact, outcome="no second surface")
+    layers = glass.front(wall, settings.corners), glass.rgb
+    return Prediction(layers, mask, outcome="looks through")
+
+
+def painting(name: str, masks: Masks, settings: Painting, version: int | None = VERSION) -> Method:
     """Scores are only stored with a `version`."""
 
-    def prompt(passes: Passes) -> Prompt | None:
+    def hiding(passes: Passes) -> Prompt | None:
         return paint_over(masks.find(passes), passes.sample.size, settings.fill)
 
-    def predict(passes: Passes) -> Prediction:
-        rgb, mask, size = passes.single(), masks.find(passes), passes.sample.size
-        if not (hidden := paint_over(mask, size, settings.fill)):
-            return Prediction(rgb.layers * 2, mask, rgb.exact)
-        (back,) = rgb.layers
-        front = Front(back, passes.map(hidden), mask, fit_within(size, _SIDE), settings)
-        return Prediction((front, back), mask)
+    def last_prompt(passes: Passes) -> str | None:
+        hidden = None if own_layers(passes) else _hidden(passes, masks.find(passes), settings)
+        return _THROUGH if hidden and hidden.gap < settings.sure_gap else None
 
-    outputs = "front", "back", "glass"
+    def predict(passes: Passes) -> Prediction:
+        return own_layers(passes) or _two_layers(passes, masks.find(passes), settings)
+
     return Method(
-        name, predict, outputs=outputs, version=version, own_prompt=prompt, **masks.traits
+        name,
+        predict,
+        outputs=("front", "back", "glass"),
+        version=version,
+        own_prompt=hiding,
+        last_prompt=last_prompt,
+        **masks.traits,
     )
+
+
+def paint(masks: Masks = givenmasks.TRUE) -> Method:
+    return painting("paint", masks, Painting())
+
+
+def auto(masks: Masks = givenmasks.FOUND) -> Method:
+    return painting("auto", masks, FOR_FOUND_MASKS)

@@ -1,6 +1,6 @@
-"""Layer 1, from a model's own map and its map of the picture with the glass painted over."""
+"""The layer that a model did not report: the pane before its map, or the scene behind it."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -8,23 +8,13 @@ import numpy as np
 from mdnb.core.arrays import SMALL_SIDE, Array, fit_within, resized_mask, smoothly_resized_mask
 from mdnb.core.dense import fit_line
 from mdnb.core.depthmap import DepthMap, nearness
-from mdnb.core.planes import plane_through
+from mdnb.core.planes import plane_through, planes_through
 
+MASK_SIDE = 640
 _MARGIN = 2  # pixels of a small copy, on each side of the mask's edge, that are not trusted
 _LEAST_OPAQUE = 0.02  # of the picture
-
-
-@dataclass(frozen=True)
-class Painting:
-    fill: str = "grey"  # or "mean", the mean colour of what is hidden, or "frost", a wide blur
-    align: str = "line"  # or "spread"
-    flat: float = 1.0  # how far each region is pressed to its plane, from 0 to 1
-    clear: float = 90.0  # a region is brought forward until this percentage of it is in front
-
-
-def _small(found: DepthMap, size: tuple[int, int]) -> Array:
-    disparity = DepthMap(found.tamed().disparity(), "disparity")
-    return disparity.resized(size, average=disparity.values.shape[1] > size[0]).values.astype(float)
+_CLEAR = 90  # the percentage of a surface that is put on its own side of the model's map
+_GLASSWARE = 0.04  # of the picture; a smaller region may be round
 
 
 def _inner(region: Array) -> Array:
@@ -33,53 +23,81 @@ def _inner(region: Array) -> Array:
     return inner if inner.sum() >= 3 else region
 
 
-def _aligned(painted: Array, own: Array, glass: Array, rule: str) -> Array:
-    """On the scale of the model's own map. A close-up has only the whole pictures to compare."""
-    opaque = _inner(~glass)
-    if opaque.mean() < _LEAST_OPAQUE:
-        opaque, rule = np.ones_like(glass), "spread"
-    x, y = painted[opaque], own[opaque]
-    slope = fit_line(x, y)[0]
-    if rule == "spread" or slope <= 0:
-        slope = float(y.std() / x.std()) if x.std() else 0.0
-    return np.asarray(y.mean() + slope * (painted - x.mean()))
+class Glass:
+    """A mask, and the model's own map. Other maps are compared with that on small copies."""
+
+    def __init__(self, rgb: DepthMap, mask: Array, size: tuple[int, int]) -> None:
+        self.rgb, self.mask, self.size = rgb, mask, fit_within(size, MASK_SIDE)
+        self._small_size = fit_within(size, SMALL_SIDE)
+        self._own, self._glass = self._small(rgb), resized_mask(mask, self._small_size)
+
+    def _small(self, found: DepthMap) -> Array:
+        disparity = DepthMap(found.tamed().disparity(), "disparity")
+        average = disparity.size[0] > self._small_size[0]
+        return disparity.resized(self._small_size, average).values.astype(float)
+
+    def aligned(self, other: DepthMap) -> DepthMap:
+        """As disparity, on the scale of the model's own map, by their opaque pixels.
+
+        A close-up has none, so its whole maps are given one mean and one spread.
+        """
+        opaque = _inner(~self._glass)
+        is_close_up = opaque.mean() < _LEAST_OPAQUE
+        x, y = (each[opaque | is_close_up] for each in (self._small(other), self._own))
+        slope = fit_line(x, y)[0]
+        if is_close_up or slope <= 0:
+            slope = float(y.std() / x.std()) if x.std() else 0.0
+        return DepthMap(y.mean() + slope * (other.tamed().disparity() - x.mean()), "disparity")
+
+    def _lead(self, aligned: DepthMap) -> Array:
+        """By how much it is nearer than the model's own map, at each pixel inside the glass."""
+        lead = cv2.GaussianBlur(self._small(aligned) - self._own, (0, 0), 1)
+        return np.asarray(lead[_inner(self._glass)])
+
+    def gaps(self, aligned: DepthMap) -> tuple[float, float]:
+        """How far it lies before the model's map and how far behind, in shares of that's range."""
+        lead, span = self._lead(aligned), np.ptp(np.percentile(self._own, [2, 98]))
+        if not lead.size:
+            return 0.0, 0.0
+        scale = span or np.abs(lead).max() or 1
+        return float(lead.clip(min=0).mean() / scale), float(-lead.clip(max=0).mean() / scale)
+
+    def front(self, wall: DepthMap, corners: bool) -> DepthMap:
+        """From the aligned map of the picture with its glass hidden. Each region is flattened."""
+        own, glass, seen = self._own, self._glass, self._small(wall)
+        # Every pixel goes to the nearest region, so that a pane runs on past the mask's edge.
+        _, nearest = cv2.distanceTransformWithLabels((~glass).astype(np.uint8), cv2.DIST_L2, 3)
+        surface = own.copy()
+        for number in np.unique(nearest[glass]):
+            region = glass & (nearest == number)
+            support, pane = _inner(region), seen
+            # In relative depth, whose shift is unknown, a plane has no known shape.
+            if self.rgb.kind != "depth" and (region.mean() >= _GLASSWARE or not corners):
+                pane = (planes_through if corners else plane_through)(seen, support)
+            pane = pane + max(0, np.percentile((own - pane)[support], _CLEAR))
+            surface[nearest == number] = pane[nearest == number]
+        return _OnGlass(self, DepthMap(surface, "disparity"), np.maximum)
+
+    def back(self, scene: DepthMap) -> DepthMap:
+        """From an aligned map that looks through the glass."""
+        push = max(0, np.percentile(self._lead(scene), _CLEAR))
+        return _OnGlass(self, DepthMap(scene.values - push, "disparity"), np.minimum)
 
 
-def pane_surface(rgb: DepthMap, painted: DepthMap, mask: Array, settings: Painting) -> DepthMap:
-    """The glass as a small disparity map, which runs on a little past the mask's edge."""
-    size = fit_within((mask.shape[1], mask.shape[0]), SMALL_SIDE)
-    own, glass = _small(rgb, size), resized_mask(mask, size)
-    wall = _aligned(_small(painted, size), own, glass, settings.align)
-    # Every pixel goes to the nearest connected region of glass.
-    _, nearest = cv2.distanceTransformWithLabels((~glass).astype(np.uint8), cv2.DIST_L2, 3)
-    surface = own.copy()
-    for number in np.unique(nearest[glass]):
-        support = _inner(glass & (nearest == number))
-        pane = wall + settings.flat * (plane_through(wall, support) - wall)
-        pane += max(0, np.percentile((own - pane)[support], settings.clear))
-        surface[nearest == number] = pane[nearest == number]
-    return DepthMap(surface, "disparity")
-
-
-class Front(DepthMap):
-    """Disparity, kept at `size`: the glass where that is nearer, and else the model's own."""
+class _OnGlass(DepthMap):
+    """Disparity: the model's own, but on the glass what `choose` takes of that and `surface`."""
 
     def __init__(
-        self,
-        rgb: DepthMap,
-        painted: DepthMap,
-        mask: Array,
-        size: tuple[int, int],
-        settings: Painting,
+        self, glass: Glass, surface: DepthMap, choose: Callable[[Array, Array], Array]
     ) -> None:
-        self._rgb, self._found, self._mask = rgb, mask, resized_mask(mask, size)
-        self._pane = pane_surface(rgb, painted, self._mask, settings)
+        self._rgb, self._found, self._surface, self._choose = glass.rgb, glass.mask, surface, choose
+        self._mask = resized_mask(glass.mask, glass.size)
         super().__init__(self._within(self._mask), "disparity")
 
     def _within(self, mask: Array) -> Array:
         size = mask.shape[1], mask.shape[0]
         own = DepthMap(self._rgb.disparity(), "disparity").resized(size).values
-        return np.where(mask, np.maximum(own, self._pane.resized(size).values), own)
+        return np.where(mask, self._choose(own, self._surface.resized(size).values), own)
 
     def resized(self, size: tuple[int, int], average: bool = False) -> DepthMap:
         """Put together again at that size, so that the pane's edge stays sharp."""
@@ -92,4 +110,4 @@ class Front(DepthMap):
         values, kind = self._rgb.at(points, size), self._rgb.kind
         own = DepthMap(values, kind).disparity() if kind == "metres" else nearness(values, kind)
         x, y = np.moveaxis(((points + 0.5) * self._mask.shape[::-1] / size).astype(int), -1, 0)
-        return np.where(self._mask[y, x], np.maximum(own, self._pane.at(points, size)), own)
+        return np.where(self._mask[y, x], self._choose(own, self._surface.at(points, size)), own)

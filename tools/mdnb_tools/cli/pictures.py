@@ -13,14 +13,19 @@ from mdnb_tools.cli import flags
 @argument("source", metavar="IMAGE|FOLDER|VIDEO", type=flags.path)
 @option(
     "--method",
-    type=Choice(["auto", "paint", "label-free"]),
+    type=Choice(["auto", "paint", "native", "lvp", "label-free"]),
     help="what gives the layers; by default auto, or paint with --masks",
 )
 @option("--masks", metavar="DIR", type=flags.path, help="glass masks, named as the pictures are")
 @option("--stride", metavar="N", type=flags.COUNT, default=1, help="use every Nth frame or picture")
 @option("--limit", metavar="N", type=flags.COUNT, help="stop after N frames or pictures")
 @option("--ply", is_flag=True, help="also write both layers as a point cloud")
-@option("--fov", type=FloatRange(1, 179), default=60, help="horizontal degrees that --ply assumes")
+@option(
+    "--fov",
+    metavar="DEGREES",
+    type=FloatRange(1, 179),
+    help="the horizontal field of view for --ply; by default that in the photo's EXIF, or else 60",
+)
 @option("--latents", is_flag=True, help="also picture a transformers model's features")
 @flags.together(flags.model, flags.out, flags.one_pass)
 def probe(
@@ -30,34 +35,31 @@ def probe(
     stride: int,
     limit: int | None,
     ply: bool,
-    fov: float,
+    fov: float | None,
     latents: bool,
     out: Path,
     **running: Any,
 ) -> None:
     """Write both depths of your own pictures."""
-    from mdnb_tools.probe import clips, pointcloud
-    from mdnb_tools.probe import pictures as probing
-    from mdnb_tools.probe import video as probing_video
+    from mdnb_tools.probe import clips, methods, pictures, video
 
     model, options = flags.one_model(running.pop("model"), **running)
     if source.suffix.lower() in clips.SUFFIXES and not source.is_dir():
         if ply or latents or masks:
             raise MdnbError("--ply, --latents and --masks work on pictures, not on video.")
-        clip, method = (
-            clips.Clip(source, stride, limit),
-            probing.choose_method(method, None, options),
+        clip, choice = clips.Clip(source, stride, limit), methods.choose(method, None, {}, options)
+        written, outcomes = video.probe_video(clip, out, model, options, choice)
+    else:
+        found = dict(list(pictures.find_pictures(source).items())[::stride][:limit])
+        choice = methods.choose(method, masks, found, options)
+        written, outcomes = pictures.probe_pictures(
+            found, out, model, options, choice, ply, fov, latents
         )
-        print(probing_video.probe_video(clip, out, model, options, method))
-        return
-    pictures = dict(list(probing.find_pictures(source).items())[::stride][:limit])
-    method = probing.choose_method(method, masks, options)
-    lens = fov if ply else None
-    probing.probe_pictures(pictures, out, model, options, method, masks, lens, latents)
-    note(probing.RELIABILITY[method])
-    if ply:
-        note(f"Point clouds assume a {pointcloud.assumptions(fov)}.")
-    print("\n".join(str(out / name / "side-by-side.png") for name in pictures))
+    for (_, outcome), count in outcomes.items():
+        note(f"{count:,} of {outcomes.total():,} pictures: {methods.OUTCOMES[outcome]}")
+    for name in dict.fromkeys(name for name, _ in outcomes):
+        note(methods.reliability(model, name))
+    print("\n".join(map(str, written)))
 
 
 @command()

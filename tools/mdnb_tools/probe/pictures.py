@@ -1,6 +1,6 @@
 """The folder that `mdnb probe` writes for each picture."""
 
-import json
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,54 +9,32 @@ from PIL import Image
 from tqdm import tqdm
 
 from mdnb.apps.panels import side_by_side
-from mdnb.apps.photos import Photo, as_disparity, checked_once
+from mdnb.apps.photos import Photo, checked_once, in_own_units
 from mdnb.core.arrays import Array, smoothly_resized_mask
 from mdnb.core.depthmap import DepthMap
-from mdnb.core.errors import MdnbError, ModelError, note, some, warn
+from mdnb.core.errors import MdnbError, ModelError, note, warn
 from mdnb.core.prediction import Prediction
-from mdnb.datasets.sample import Dataset, Sample, unique_names
+from mdnb.datasets.sample import unique_names
 from mdnb.engine.options import RunOptions
-from mdnb.engine.store import software
 from mdnb.io import images
-from mdnb.io.files import drafted, passed_over, visible_files, write_atomically
-from mdnb.io.fingerprints import Fingerprints
-from mdnb.methods import METHODS, labelfree, painting, resolve_methods
-from mdnb.methods.base import Method
-from mdnb.models import resident
+from mdnb.io.files import passed_over, visible_files
+from mdnb.methods import METHODS
 from mdnb.models.base import Model
-from mdnb.models.finder import finder
 from mdnb.report.colours import coloured, display_range, unit
-from mdnb_tools.probe.pointcloud import point_cloud
+from mdnb_tools.probe import folders, pointcloud
+from mdnb_tools.probe.methods import OUTCOMES, UNITS, Choice
 
-_FORMAT, _MARK = 1, "probe.json"
-_ARRAYS = ("rgb.npy", "lvp.npy", "layer1.npy", "layer2.npy", "ambiguity.npy")
-_GLASS = "glass.png"
-_FILES = (_MARK, *_ARRAYS, _GLASS, "side-by-side.png", "latents.png", "layers.ply")
+_IN_OWN_UNITS = ("rgb.npy", "lvp.npy", "front.npy", "back.npy")
+_AS_DISPARITY = ("layer1.npy", "layer2.npy", "ambiguity.npy")
+_GLASS, _SHEET, _LATENTS, _CLOUD = "glass.png", "side-by-side.png", "latents.png", "layers.ply"
+_FILES = (*_IN_OWN_UNITS, *_AS_DISPARITY, _GLASS, _SHEET, _LATENTS, _CLOUD)
+_DISPARITIES = UNITS | {"metres": "1 / metres", "depth": "relative depth, negated"}
 # Layers take about 100 bytes a pixel to work out, and no network's map is finer than this.
 _WORKING_SIDE = 2560
-RELIABILITY = {
-    "auto": painting.RELIABILITY,
-    "paint": painting.RELIABILITY_WITH_MASKS,
-    "label-free": labelfree.RELIABILITY,
-}
-
-
-def choose_method(asked: str | None, masks: Path | None, options: RunOptions) -> str:
-    """By default `auto`, unless the glass finder cannot be loaded, as without PyTorch."""
-    method = asked or ("paint" if masks else "auto")
-    if (method == "paint") != bool(masks):
-        raise MdnbError("--method paint needs --masks, which no other method uses.")
-    if method == "auto" and not asked:
-        try:
-            resident.predictor(finder(), options.runtimes[0])
-        except ModelError as error:
-            warn(f"{error} The layers are by label-free, which is right less often.")
-            return "label-free"
-    return method
 
 
 def _is_output(file: Path) -> bool:
-    return file.name in _FILES and file.with_name(_MARK).exists()
+    return file.name in _FILES and file.with_name(folders.MARK).exists()
 
 
 def find_pictures(source: Path) -> dict[str, Path]:
@@ -76,21 +54,9 @@ def find_pictures(source: Path) -> dict[str, Path]:
 
 
 def _check_destination(folder: Path, picture: Path) -> None:
-    """Only what an earlier probe wrote, in this format, is ever replaced."""
-    present = [folder / name for name in _FILES if (folder / name).exists()]
-    if any(file.samefile(picture) for file in present):
+    if any((folder / name).exists() and picture.samefile(folder / name) for name in _FILES):
         raise MdnbError(f"{picture} would be replaced by its own results. Choose another --out.")
-    if not (folder / _MARK).exists():
-        if present:
-            raise MdnbError(f"mdnb probe did not write {some(present)}. Choose another --out.")
-        return
-    try:
-        about = json.loads((folder / _MARK).read_bytes())
-        known = about["format"] == _FORMAT
-    except (ValueError, KeyError, TypeError):
-        known = False
-    if not known:
-        raise MdnbError(f"{folder / _MARK} is damaged or from a newer mdnb. Choose another --out.")
+    folders.check_destination(folder, _FILES)
 
 
 def _save_map(path: Path, found: DepthMap, size: tuple[int, int]) -> None:
@@ -98,61 +64,58 @@ def _save_map(path: Path, found: DepthMap, size: tuple[int, int]) -> None:
     np.save(path, DepthMap(found.values.astype(np.float32), found.kind).resized(size).values)
 
 
-def _sheet(image: Array, maps: Sequence[DepthMap], layers: Prediction, method: str) -> Array:
-    assert layers.glass is not None
-    (rgb, lvp), (front, back) = maps, (layer.values for layer in layers.layers)
+def _sheet(image: Array, maps: Sequence[DepthMap], found: Prediction, method: str) -> Array:
+    assert found.glass is not None
+    rgb, lvp, front, back = (each.disparity() for each in (*maps, *found.layers))
     shared = display_range(np.stack([front, back]))
     panels = {
         "Image": image,
-        "Depth from RGB": coloured(unit(rgb.disparity())),
-        "Depth from LVP": coloured(unit(lvp.disparity())),
-        f"Glass ({method})": np.where(layers.glass[..., None], image, image // 5),
-        f"Layer 1, the glass ({method})": coloured(unit(front, shared)),
-        f"Layer 2, behind it ({method})": coloured(unit(back, shared)),
+        "Depth from RGB": coloured(unit(rgb)),
+        "Depth from LVP": coloured(unit(lvp)),
+        f"Glass ({method})": np.where(found.glass[..., None], image, image // 5),
+        "Layer 1, the nearest surface": coloured(unit(front, shared)),
+        "Layer 2, the farthest": coloured(unit(back, shared)),
     }
-    return side_by_side(panels)
+    return side_by_side(panels, caption=OUTCOMES[found.outcome])
 
 
 def _probe_photo(
     folder: Path,
     photo: Photo,
     model: Model,
-    method: Method,
+    choice: Choice,
     options: RunOptions,
-    fov: float | None,
+    lens: pointcloud.Lens | None,
     latents: bool,
-) -> None:
-    run, sample = photo.run(model, [METHODS["lvp"], method], options), photo.sample
+) -> tuple[str, str]:
+    """Returns the method, and its outcome."""
+    run, sample = photo.run(model, [METHODS["lvp"]], options), photo.sample
     passes = run.view(model, sample)
-    rgb, lvp = passes.map("rgb"), passes.map("lvp")
-    layers = as_disparity(method.predict(passes), sample.size)
-    assert layers.glass is not None
-    front, back = layers.layers
-    gap = DepthMap(np.maximum(front.values - back.values, 0), "disparity")
-    about = {"format": _FORMAT, "image": sample.image.name, "model": model.identity}
-    about |= {"kind": model.kind, "larger": rgb.larger}
-    about |= {"resize": options.resize, "precision": options.precision, "method": method.name}
-    about |= {"rgb_layer": layers.rgb_layer, "software": software()}
-    if features := run.features(model, sample) if latents else {}:
-        about["cka"] = features.pop("cka")
-    with drafted(folder, beside=folder.parent, last=_MARK) as draft:
-        (draft / _MARK).write_text(json.dumps(about, indent=1))
-        for name, each in zip(_ARRAYS, (rgb, lvp, front, back, gap), strict=True):
+    method, own = choice(passes), (passes.map("rgb"), passes.map("lvp"))
+    found = in_own_units(method, passes)
+    assert found.glass is not None
+    front, back = (layer.disparity() for layer in found.layers)
+    disparities = (DepthMap(each, "disparity") for each in (front, back, (front - back).clip(0)))
+    arrays = zip((*_IN_OWN_UNITS, *_AS_DISPARITY), (*own, *found.layers, *disparities), strict=True)
+
+    units = dict.fromkeys(_IN_OWN_UNITS, UNITS[model.kind])
+    units |= dict.fromkeys(_AS_DISPARITY, _DISPARITIES[model.kind])
+    about = folders.provenance(model, options) | {"image": sample.image.name, "units": units}
+    about |= {"method": method.name, "outcome": found.outcome, "rgb_layer": found.rgb_layer}
+    with folders.replacing(folder, about) as draft:
+        for name, each in arrays:
             _save_map(draft / name, each, photo.size)
-        Image.fromarray(smoothly_resized_mask(layers.glass, photo.size)).save(draft / _GLASS)
-        sheet = _sheet(photo.preview, (rgb, lvp), layers, method.name)
-        Image.fromarray(sheet).save(draft / "side-by-side.png")
-        if features:
+        Image.fromarray(smoothly_resized_mask(found.glass, photo.size)).save(draft / _GLASS)
+        Image.fromarray(_sheet(photo.preview, own, found, method.name)).save(draft / _SHEET)
+        if latents:
+            features = run.features(model, sample)
+            about["cka"] = features.pop("cka")
             sheet = side_by_side(features, across=2, depth_bar=False)
-            Image.fromarray(sheet).save(draft / "latents.png")
-        if fov:
-            known = (rgb.values > 0) | (model.kind != "metres")
-            (draft / "layers.ply").write_bytes(point_cloud(photo.preview, layers, known, fov))
-        # Should the process die among the renames, the folder is still known as ours, and says so.
-        unfinished = {"format": _FORMAT, "method": method.name, "whole": False}
-        write_atomically(folder / _MARK, json.dumps(unfinished).encode())
-        for name in _FILES[1:]:
-            (folder / name).unlink(missing_ok=True)
+            Image.fromarray(sheet).save(draft / _LATENTS)
+        if lens:
+            about["lens"], units[_CLOUD] = lens._asdict(), pointcloud.UNITS[model.kind]
+            (draft / _CLOUD).write_bytes(pointcloud.point_cloud(photo.preview, found, lens))
+    return method.name, found.outcome
 
 
 def probe_pictures(
@@ -160,28 +123,32 @@ def probe_pictures(
     out: Path,
     model: Model,
     options: RunOptions,
-    method_name: str,
-    masks: Path | None = None,
+    choice: Choice,
+    ply: bool = False,
     fov: float | None = None,
     latents: bool = False,
-) -> None:
-    """With `fov`, point clouds too. A picture that cannot be read is reported after the others."""
+) -> tuple[list[Path], Counter[tuple[str, str]]]:
+    """Returns the sheets that it wrote, and how many pictures had each method and outcome.
+
+    A picture that cannot be read is reported after the others.
+    """
     for name, path in pictures.items():
         _check_destination(out / name, path)
-    # Masks are found by name, so the pictures need not be opened for their sizes.
-    samples = tuple(Sample(name, path, (0, 0)) for name, path in pictures.items())
-    dataset = Dataset("pictures", samples, Fingerprints(out))
-    _, method = resolve_methods([method_name], dataset, masks=str(masks) if masks else None)
-    each = (3 if method.own_prompt else 2) + (2 if latents else 0)
-    note(f"{model.name}: at most {each * len(pictures):,} passes to run")
+    note(f"{model.name}: at most {(5 if latents else 3) * len(pictures):,} passes to run")
     model, problems = checked_once(model, options, stored=True), []
+    outcomes, lenses = Counter[tuple[str, str]](), Counter[pointcloud.Lens | None]()
     for name, path in tqdm(pictures.items(), model.name, unit="image"):
         try:
             photo = Photo.shrunk(path, name, options.resize, _WORKING_SIDE)
-            _probe_photo(out / name, photo, model, method, options, fov, latents)
+            lens = pointcloud.lens_of(path, photo.size[0], fov) if ply else None
+            outcomes[_probe_photo(out / name, photo, model, choice, options, lens, latents)] += 1
+            lenses[lens] += 1
         except ModelError:
             raise
         except MdnbError as error:
             problems.append(str(error))
+    for lens in filter(None, lenses):
+        note(f"{lenses[lens]:,} of {len(pictures):,} point clouds assume {lens}.")
     if problems:
         raise MdnbError("\n".join(dict.fromkeys(problems)))
+    return [out / name / _SHEET for name in pictures], outcomes
