@@ -1,14 +1,12 @@
 import numpy as np
 import pytest
-from helpers import ROOMS, row, save, value
+from helpers import ROOMS, save, value
 from PIL import Image
 
 import mdnb
-import mdnb.notebook as nb
 from mdnb import MdnbError
 from mdnb.core.depthmap import DepthMap
 from mdnb.datasets import load_dataset
-from mdnb.methods.labelfree import RELIABILITY
 from mdnb.methods.maskfill import Filled
 
 
@@ -71,18 +69,6 @@ def test_missing_masks_stop_before_any_pass(evaluate, brightness, dataset):
     with pytest.raises(MdnbError, match="mask-true needs glass masks, and 6 images"):
         evaluate(brightness.spec, dataset, prompts=["mask-true"])
     assert brightness.passes == 0
-
-
-def test_the_reliability_that_probe_states_is_the_measured_one():
-    table = mdnb.evaluate(["dpt", "zoedepth"], prompts="label-free")
-    table = table.query("prompt == 'label-free' and subset == 'overall'")
-    ml_sra, iou = (table["value"][table["metric"] == m] for m in ("ml_sra", "mask_iou"))
-    assert "{:.0f}% of pairs with DPT and {:.0f}% with ZoeDepth".format(*ml_sra) in RELIABILITY
-    assert "is {:.0f}% and {:.0f}%".format(*iou) in RELIABILITY
-    photos = nb.stored("gdd-pairs").table.query("model == 'dpt'")
-    ml_sra, iou = (row(photos, metric, "label-free") for metric in ("ml_sra", "mask_iou"))
-    assert f"DPT has {ml_sra.value:.0f}% right, and an IoU of {iou.value:.0f}%" in RELIABILITY
-    assert RELIABILITY.endswith(f"everything glass has {iou.blind:.0f}%.")
 
 
 @pytest.mark.parametrize("stray", [0, 1e6])

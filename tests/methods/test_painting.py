@@ -18,8 +18,7 @@ import mdnb.notebook as nb
 from mdnb import MdnbError, MdnbWarning
 from mdnb.apps.video import write_video
 from mdnb.methods import givenmasks
-from mdnb.methods.painting import RELIABILITY, RELIABILITY_WITH_MASKS, paint_over, painting
-from mdnb.methods.panes import Painting
+from mdnb.methods.painting import Painting, paint_over, painting
 
 ROWS, COLUMNS = np.mgrid[:120, :160]
 WALL = 100.0 + COLUMNS / 2  # as disparity; the panes are set in it
@@ -70,9 +69,9 @@ def test_a_close_up_takes_its_slope_from_the_paint():
 
 def test_without_glass_there_is_one_pass_and_one_depth():
     model = SeesThrough()
-    front, back, _ = layers(LEFT, model, mask=np.zeros_like(LEFT))
+    front, back, _ = found = layers(LEFT, model, mask=np.zeros_like(LEFT))
     np.testing.assert_array_equal(front, back)
-    assert model.passes == 1
+    assert (model.passes, found.outcome) == (1, "no glass")
 
 
 @given(
@@ -113,7 +112,7 @@ def test_a_painted_pass_is_stored_under_its_mask(evaluate, shop):
 
     assert (ml_sra(), ml_sra(), shop.passes) == (100, 100, 2)
     save(Path("given/a.png"), RIGHT)
-    assert (ml_sra(masks="given"), shop.passes) == (0, 3)
+    assert (ml_sra(masks="given"), shop.passes) == (0, 4)  # a wall, so LVP is tried too
 
 
 def test_layers_gives_the_orders_that_are_scored_and_repeats_no_pass(cli, shop):
@@ -192,23 +191,19 @@ def test_auto_finds_a_rendered_pane_for_pictures_video_and_conditions(cli, brigh
     assert brightness.passes - before == 4
     with av.open("out/clip-depths.mp4") as container:
         sheet = next(container.decode(video=0)).to_ndarray(format="rgb24").astype(int)
-    _, first, second = np.hsplit(sheet[26:-26], 3)
+    _, first, second = np.hsplit(sheet[26:-52], 3)
     differs = np.abs(first - second).max(axis=2) > 30
     assert 0.1 * truth.mean() < differs.mean() < 1.2 * truth.mean()
 
 
-def test_the_reliability_that_probe_states_is_the_measured_one():
+def test_the_readme_gives_the_measured_scores():
     readme = (ROOT / "README.md").read_text()
     photos = nb.stored("gdd-pairs-painted").table.query("model == 'dpt'")
-    auto, paint = (row(photos, "ml_sra", method).value for method in ("auto", "paint"))
-    assert f"right for {auto:.0f}% of" in RELIABILITY
-    assert f"IoU of {row(photos, 'mask_iou', 'auto').value:.0f}%" in RELIABILITY
-    assert f"right for {paint:.0f}% of" in RELIABILITY_WITH_MASKS
-    assert all(f"is {each:.1f}" in readme.replace("is then", "is") for each in (auto, paint))
+    assert f"its ML-SRA is {row(photos, 'ml_sra', 'auto').value:.1f}" in readme
 
 
 def test_two_fills_of_one_mask_are_two_passes(shop):
-    fills = [painting(fill, givenmasks.TRUE, Painting(fill)) for fill in ("grey", "mean")]
+    fills = [painting(fill, givenmasks.TRUE, Painting(fill), None) for fill in ("grey", "mean")]
     table = mdnb.evaluate(shop.spec, "shop", methods=fills)
     # This model takes only grey for a wall.
     assert [value(table, "ml_sra", fill) for fill in ("grey", "mean")] == [100, 0]

@@ -69,7 +69,7 @@ def test_probing_again_leaves_nothing_stale_and_keeps_the_users_files(cli, probe
 def test_a_probe_that_fails_late_leaves_the_earlier_one_whole(cli, probe, monkeypatch):
     cli(*probe, "--ply")
     save(Path("p.png"), texture(1))
-    monkeypatch.setattr("mdnb_tools.probe.pictures.point_cloud", disk_is_full)
+    monkeypatch.setattr("mdnb_tools.probe.pointcloud.point_cloud", disk_is_full)
     refused(cli, "out", "No space left", *probe, "--ply")
 
 
@@ -114,7 +114,7 @@ def test_a_large_photo_is_sorted_small_and_saved_whole(cli, brightness, monkeypa
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert [np.load(file).shape for file in Path("out/large").glob("*.npy")] == [(1800, 2400)] * 5
+    assert [np.load(file).shape for file in Path("out/large").glob("*.npy")] == [(1800, 2400)] * 7
     assert peak < 12 * 2400 * 1800  # three maps of its size
 
 

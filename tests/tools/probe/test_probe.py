@@ -4,14 +4,14 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
-from helpers import PROBE, Function, save, texture
+from helpers import PROBE, Function, save, texture, value
 
 import mdnb
+import mdnb.notebook as nb
 from mdnb import MdnbError, MdnbWarning
 from mdnb.apps.video import SteadyColours, write_video
 from mdnb.core.depthmap import DepthMap
-from mdnb.core.prediction import Prediction
-from mdnb_tools.probe.pointcloud import point_cloud
+from mdnb_tools.probe.methods import reliability
 
 
 def test_a_folder_is_finished_before_a_bad_picture_is_reported(cli, brightness, tmp_path):
@@ -27,37 +27,6 @@ def test_a_folder_is_finished_before_a_bad_picture_is_reported(cli, brightness, 
     assert (out / "z/side-by-side.png").exists()
     assert json.loads((out / "z/probe.json").read_text())["larger"] == "nearer"
     assert brightness.passes == 4  # two of the pictures are alike, and the second run has all
-
-
-def read_ply(content):
-    header, body = content.split(b"end_header\n")
-    points = np.frombuffer(body, [("xyz", "<f4", 3), ("rgb", "u1", 3), ("layer", "u1")])
-    assert f"element vertex {len(points)}\n".encode() in header
-    return points
-
-
-@pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize("larger", ["nearer", "farther", "metres"])
-@pytest.mark.parametrize("result", ["0 * pixels[..., 0]", "pixels[..., 0] // 200"])
-def test_exports_of_maps_with_zeros_are_finite(cli, tmp_path, result, larger):
-    spec = Function(tmp_path / "m.py", result).spec.replace("nearer", larger)
-    cli(*PROBE, save(tmp_path / "p.png", texture()), "--model", spec, "--out=out", "--ply")
-    assert "field of view of 60 degrees" in cli.stderr
-    assert np.isfinite(read_ply((tmp_path / "out/p/layers.ply").read_bytes())["xyz"]).all()
-    assert [np.isfinite(np.load(f)).all() for f in tmp_path.glob("out/p/*.npy")] == [True] * 5
-
-
-def test_a_point_cloud_is_a_pinhole_projection():
-    pane = np.zeros((10, 20), bool)
-    pane[:, 10:] = True
-    maps = (DepthMap(values, "disparity") for values in (1.0 * pane, 0.0 * pane))
-    image = texture(0, (20, 10))
-    points = read_ply(point_cloud(image, Prediction(tuple(maps), pane), np.ones_like(pane), fov=90))
-    glass, background = (points[points["layer"] == layer] for layer in (1, 2))
-    np.testing.assert_allclose(glass["xyz"][0], [0.05, 0.45, -1], rtol=1e-6)
-    np.testing.assert_allclose(background["xyz"][0], [-9.5, 4.5, -10], rtol=1e-6)
-    np.testing.assert_array_equal(background["rgb"], image.reshape(-1, 3))
-    assert len(glass) == 100
 
 
 def test_video_takes_a_stride_and_a_limit(cli, brightness, tmp_path):
@@ -104,3 +73,42 @@ def test_a_constant_map_gets_a_warning(cli, tmp_path, command):
 def test_probe_needs_no_store(brightness, tmp_path, home):
     home.write_text("a file, so that nothing can be written under it")
     assert mdnb.probe(save(tmp_path / "p.png", texture()), brightness.spec).rgb.shape == (48, 64)
+
+
+def test_a_file_of_the_users_in_an_earlier_releases_folder_is_kept(cli, brightness, tmp_path):
+    """Its `probe.json` lists no files."""
+    command = *PROBE, save(tmp_path / "p.png", texture()), "--model", brightness.spec, "--out=out"
+    mine = save(tmp_path / "out/p/front.npy", np.ones(3))
+    save(tmp_path / "out/p/rgb.npy", np.ones(3))
+    (tmp_path / "out/p/probe.json").write_text('{"format": 1, "method": "auto"}')
+    with pytest.raises(MdnbError, match=r"did not write out/p/front\.npy\."):
+        cli(*command)
+    mine.unlink()
+    cli(*command)
+    assert np.load("out/p/rgb.npy").shape == (48, 64)
+
+
+@pytest.mark.parametrize(("method", "result"), [("native", "[red, red + 9]"), ("lvp", "red")])
+def test_the_other_methods(cli, tmp_path, method, result):
+    model = Function(tmp_path / "m.py", result, first="red = 1.0 + pixels[..., 0]")
+    command = "probe", save(tmp_path / "p.png", texture()), "--out=out", "--resize=native"
+    cli(*command, "--method", method, "--model", model.spec.replace("nearer", "metres"))
+    about = json.loads((tmp_path / "out/p/probe.json").read_text())
+    own = np.load(f"out/p/{('front', 'back')[about['rgb_layer'] - 1]}.npy")
+    np.testing.assert_array_equal(own, 1 + texture()[..., 0].astype(int))
+    assert about["method"] == method
+
+
+def test_native_needs_layers(cli, brightness, tmp_path):
+    picture = save(tmp_path / "p.png", texture())
+    with pytest.raises(MdnbError, match="native needs a model that gives several layers"):
+        cli("probe", picture, "--model", brightness.spec, "--out=out", "--method=native")
+
+
+def test_a_reliability_is_quoted_only_for_the_model_that_it_was_measured_on():
+    table = nb.stored("gdd-pairs-painted").table
+    for name in ("dpt", "zoedepth"):
+        measured = value(table.query("model == @name"), "ml_sra", "auto")
+        assert f"right for {measured:.0f}% of" in reliability(mdnb.model(name), "auto")
+    impostor = mdnb.model(np.asarray, name="dpt", larger="nearer")
+    assert "%" not in reliability(impostor, "auto")

@@ -1,15 +1,18 @@
 """Video as phones record it."""
 
+import json
 from fractions import Fraction
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 import pytest
-from helpers import PROBE
+from helpers import PROBE, Function, texture
 
 from mdnb.apps.video import write_video
 from mdnb_tools.probe.clips import Clip
+from mdnb_tools.probe.steady import SteadyGlass
 
 CORNER = np.zeros((32, 64, 3), np.uint8)
 CORNER[:16, :16] = 255
@@ -98,3 +101,49 @@ def test_hdr_is_tone_mapped():
     assert black == 0 < dark < 50  # taken as it stands, it would be 64
     assert 200 < bright < peak  # and this 191; highlights are not clipped
     assert again == [black, dark, bright, peak]
+
+
+ROWS, COLUMNS = np.mgrid[:96, :128]
+FLOOR = (255 * ROWS / 96).astype(np.uint8)
+DISC = np.where(np.hypot(COLUMNS - 64, ROWS - 48) < 26, 230, COLUMNS // 5).astype(np.uint8)
+
+
+def probed(cli, model, name, greys):
+    write_video(Path(f"{name}.mp4"), [np.dstack([each] * 3) for each in greys], Fraction(10))
+    assert cli(*PROBE, f"{name}.mp4", "--model", model, "--out=out") == f"out/{name}-depths.mp4\n"
+    with av.open(f"out/{name}-depths.mp4") as container:
+        return [frame.to_ndarray(format="rgb24").astype(int) for frame in container.decode(video=0)]
+
+
+def test_a_cut_starts_afresh(cli, brightness):
+    sheets = probed(cli, brightness.spec, "cut", [FLOOR] * 3 + [DISC] * 2)
+    (alone,) = probed(cli, brightness.spec, "alone", [DISC])
+    assert np.abs(sheets[3] - alone).mean() < 2
+    frames = json.loads(Path("out/cut-layers/probe.json").read_text())["frames"]
+    assert [frame["cut"] for frame in frames] == [True, False, False, True, False]
+
+
+def test_each_frames_layers_can_be_loaded_and_none_is_stale(cli, tmp_path):
+    model = Function(tmp_path / "m.py", "2 + pixels[..., 0] / 255").spec.replace("nearer", "metres")
+    for count in (3, 2):
+        probed(cli, model, "clip", [FLOOR] * count)
+    about = json.loads(Path("out/clip-layers/probe.json").read_text())
+    assert [frame["seconds"] for frame in about["frames"]] == [0, 0.1]
+    assert about["units"]["back"] == "metres"
+    assert len(list(Path("out/clip-layers").iterdir())) == 3
+    layers = np.load(f"out/clip-layers/{about['frames'][1]['file']}")
+    assert (layers["glass"].shape, layers["glass"].dtype) == ((96, 128), bool)
+    assert min(abs(layers[name] - 2 - FLOOR / 255).max() for name in ("front", "back")) < 0.03
+
+
+def test_glass_follows_the_camera_and_flicker_is_dropped():
+    scene = cv2.GaussianBlur(texture(0, (480, 240)), (0, 0), 2)
+    scene = cv2.normalize(scene, None, 0, 255, cv2.NORM_MINMAX)
+    pane, steady = np.zeros((240, 480), bool), SteadyGlass()
+    pane[60:180, 150:250] = True
+    for number in range(9):
+        view = np.s_[:, 8 * number : 8 * number + 320]
+        found = pane[view] & (number != 4)  # it is missed once
+        found[:50, 30 * number : 30 * number + 30] = number > 0  # a slab, elsewhere in each frame
+        glass = steady(scene[view], found)
+        assert (glass & pane[view]).sum() / (glass | pane[view]).sum() > 0.95, number

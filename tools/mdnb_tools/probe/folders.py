@@ -39,11 +39,8 @@ def check_destination(folder: Path, names: Collection[str]) -> None:
 def provenance(model: Model, options: RunOptions) -> dict[str, Any]:
     larger = "nearer" if model.kind == "disparity" else "farther"
     about = {"format": FORMAT, "model": model.identity, "kind": model.kind, "larger": larger}
-    return about | {
-        "resize": options.resize,
-        "precision": options.precision,
-        "software": software(),
-    }
+    about |= {"resize": options.resize, "precision": options.precision}
+    return about | {"software": software()}
 
 
 @contextlib.contextmanager

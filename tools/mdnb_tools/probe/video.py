@@ -58,7 +58,7 @@ class _Shot:
 def probe_video(
     clip: Clip, out: Path, model: Model, options: RunOptions, choice: Choice
 ) -> tuple[list[Path], Counter[tuple[str, str]]]:
-    """Returns what it wrote, and how many frames had each method and outcome."""
+    """Returns the video that it wrote, and how many frames had each method and outcome."""
     count = f"{3 * clip.frames:,} passes" if clip.frames else "3 passes a frame"
     note(f"{model.name}: at most {count} to run")
     target, folder = out / f"{clip.path.stem}-depths.mp4", out / f"{clip.path.stem}-layers"
@@ -87,4 +87,4 @@ def probe_video(
 
     with folders.replacing(folder, about) as draft:
         video.write_timed(target, sheets(draft), clip.rate)
-    return [target, folder], Counter((frame["method"], frame["outcome"]) for frame in frames)
+    return [target], Counter((frame["method"], frame["outcome"]) for frame in frames)
