@@ -8,7 +8,7 @@ from mdnb.models.base import Model, Predictor, Runtime
 
 BACKBONE, REVISION = "facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 HEAD = bundled("data/finder/head.safetensors")
-_VERSION = 2  # its masks are stored under this, so change it with the code
+_VERSION = 3  # its masks are stored under this, so change it with the code
 
 
 @functools.cache

@@ -1,8 +1,8 @@
 """The glass finder's network: a small head on frozen DINOv2 features.
 
-The head answers two questions apart. *Where* would the glass be, if there is any? And is there
-any *evidence* of a pane in that place? A single answer, trained with empty frames as negatives,
-finds only the parts of a pane that happen to reflect something.
+The head has three branches, since one alone learns to take real rooms for opaque, shop fronts
+included. `where` says where a large pane would be, if there is one, and `evidence` whether there
+is. `windows` finds the windows of ordinary rooms.
 """
 
 from typing import Any
@@ -21,8 +21,9 @@ from mdnb.models.transformer import load_network
 SIZE, GRID = (448, 336), (32, 24)  # every picture is given this shape, as width and height
 CELLS = 4  # the head divides each side of a patch into this many
 _BLOCKS, _CHANNELS, _WIDTH = (3, 6, 9, 12), 384, 64
+FEATURES = len(_BLOCKS) * _CHANNELS
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-_LEAST_EVIDENCE = -0.75  # the model card says how it was chosen
+_LEAST_EVIDENCE, _LEAST_WINDOW = -0.75, 1.0  # logits; the model card says how they were chosen
 _BLUR = 2.4  # in cells; without it, edges show the grid of patches
 _LEAST_AREA = 0.004  # of the picture; smaller specks are dropped
 
@@ -46,28 +47,39 @@ class Backbone:
             return torch.cat(scaled, dim=1).T.reshape(-1, *GRID[::-1])
 
 
-def _branch(dilations: tuple[int, ...], outputs: int) -> Any:
+def _branch(inputs: int, dilations: tuple[int, ...], cells: int) -> Any:
     nn = torch.nn
-    layers = [nn.Dropout2d(0.4), nn.Conv2d(len(_BLOCKS) * _CHANNELS, _WIDTH, 1), nn.GELU()]
+    layers = [nn.Dropout2d(0.3), nn.Conv2d(inputs, _WIDTH, 1), nn.GELU()]
     for step in dilations:
         layers += [nn.Conv2d(_WIDTH, _WIDTH, 3, padding=step, dilation=step), nn.GELU()]
-    return nn.Sequential(*layers, nn.Conv2d(_WIDTH, outputs, 1))
+    return nn.Sequential(*layers, nn.Conv2d(_WIDTH, cells**2, 1), nn.PixelShuffle(cells))
 
 
-def new_head() -> Any:
-    """`where` gives a logit for each cell, and `evidence` one for each patch."""
-    where = _branch((1, 2), CELLS**2).append(torch.nn.PixelShuffle(CELLS))
-    return torch.nn.ModuleDict({"where": where, "evidence": _branch((1,), 1)})
+def new_head(inputs: int = FEATURES) -> Any:
+    """`evidence` gives a logit for each patch, and the others one for each cell."""
+    shapes = {"where": ((1, 2), CELLS), "evidence": ((1,), 1), "windows": ((1, 2), CELLS)}
+    return torch.nn.ModuleDict({name: _branch(inputs, *shape) for name, shape in shapes.items()})
 
 
-def decide(where: Array, evidence: Array, size: tuple[int, int]) -> Array:
-    """The mask, at `size`, from the head's two maps of logits."""
-    candidate = cv2.resize(cv2.GaussianBlur(where, (0, 0), _BLUR), size) > 0
+def _regions(candidate: Array, evidence: Array, least: float) -> Array:
+    """Those that are no specks, and whose mean evidence is enough."""
     _, regions = cv2.connectedComponents(candidate.astype(np.uint8))
-    areas = np.bincount(regions.ravel())
-    totals = np.bincount(regions.ravel(), cv2.resize(evidence, size).ravel())
-    is_glass = (areas >= _LEAST_AREA * candidate.size) & (totals > _LEAST_EVIDENCE * areas)
+    areas, totals = (np.bincount(regions.ravel(), each) for each in (None, evidence.ravel()))
+    is_glass = (areas >= _LEAST_AREA * candidate.size) & (totals > least * areas)
     return np.asarray(candidate & is_glass[regions.astype(int)])
+
+
+def decide(
+    logits: dict[str, Array],
+    size: tuple[int, int],
+    least_evidence: float = _LEAST_EVIDENCE,
+    least_window: float = _LEAST_WINDOW,
+) -> Array:
+    """The mask, at `size`."""
+    where = cv2.resize(cv2.GaussianBlur(logits["where"], (0, 0), _BLUR), size)
+    windows = cv2.resize(cv2.GaussianBlur(logits["windows"], (0, 0), _BLUR / 2), size)
+    panes = _regions(where > 0, cv2.resize(logits["evidence"], size), least_evidence)
+    return np.asarray(panes | _regions(windows > 0, windows, least_window))
 
 
 class Finder:
@@ -76,8 +88,10 @@ class Finder:
         self._head.load_state_dict(require("safetensors.torch", extra="models").load_file(HEAD))
         self._head.to(self._backbone.device)
 
-    def __call__(self, image: Array) -> Array:
+    def logits(self, image: Array) -> dict[str, Array]:
         features = self._backbone(image)[None]
         with inference(self._backbone.device, Runtime()):
-            where, evidence = (part(features)[0, 0].cpu().numpy() for part in self._head.values())
-        return decide(where, evidence, (image.shape[1], image.shape[0]))
+            return {name: part(features)[0, 0].cpu().numpy() for name, part in self._head.items()}
+
+    def __call__(self, image: Array) -> Array:
+        return decide(self.logits(image), (image.shape[1], image.shape[0]))

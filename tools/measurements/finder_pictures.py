@@ -12,8 +12,7 @@ from PIL import Image
 from mdnb.io.images import read_image
 from mdnb.io.masks import read_mask
 
-# NYUv2's 40 classes, from 0. Blinds, curtains and mirrors may or may not be or hide glass.
-NYU_WINDOW, NYU_UNSURE = 8, (12, 15, 18)
+NYU_WINDOW = 8  # of its 40 classes, from 0. Blinds, curtains and mirrors are not seen through
 NYU_FRAMES, NYU_BORDER = 1449, np.s_[10:-10, 10:-10]
 COCO_OPEN_LICENCES = ("Attribution License", "No known copyright restrictions")
 COCO_GLASS = ("window-other", "wine glass")
@@ -30,10 +29,6 @@ class Picture(NamedTuple):
     pixels: np.ndarray
     opening: np.ndarray
     is_empty: bool = False  # the opening has no pane
-
-
-def _opening(glass, unsure):
-    return np.where(unsure, np.nan, glass).astype(np.float32)
 
 
 def _without_glass(picture):
@@ -58,7 +53,7 @@ def nyu_part(test_frames, part):
 def nyu_frame(folder, number):
     classes = np.asarray(Image.open(folder / f"nyu_labels40/{number}.png"))[NYU_BORDER]
     pixels = read_image(folder / f"nyu_images/{number}.jpg")[NYU_BORDER]
-    return Picture(pixels, _opening(classes == NYU_WINDOW, np.isin(classes, NYU_UNSURE)))
+    return Picture(pixels, np.float32(classes == NYU_WINDOW))
 
 
 def coco_photographs(folder):
@@ -76,7 +71,9 @@ def coco_photographs(folder):
             glass = np.isin(ids, [each for each in kinds if kinds[each] in COCO_GLASS])
             unsure = np.isin(ids, [0, *(each for each in kinds if kinds[each] in COCO_UNSURE)])
             pixels = read_image(next(folder.glob(f"images/*/{image['file_name']}")))
-            found[image["flickr_url"]] = Picture(pixels, _opening(glass, unsure))
+            found[image["flickr_url"]] = Picture(
+                pixels, np.float32(np.where(unsure, np.nan, glass))
+            )
     return found
 
 

@@ -1,42 +1,69 @@
-"""How much of each picture does the glass finder call glass, where there is none?
+"""How much of each picture does the glass finder call glass, and how much of the true glass?
 
-    python tools/measurements/score_finder.py PHOTOGRAPHS
-
-PHOTOGRAPHS is a folder of photographs that were taken with no pane in front of the camera. It
-writes a row for each picture to `data/measured/finder`, which the book reads.
+It writes a row for each picture to `data/measured/finder`, which the book reads. The finder's
+model card has the command.
 """
 
-import sys
+import argparse
 from pathlib import Path
 
+import finder_pictures as pictures
+import numpy as np
 import pandas as pd
 from shared import store_tables
+from tqdm import tqdm
 
+from mdnb.core.arrays import resized_mask
 from mdnb.datasets import load_dataset
 from mdnb.io.images import read_image
 from mdnb.models.base import Runtime
 from mdnb.models.finder import finder
+from mdnb.scores.mask_iou import iou
+
+WINDOWS_COVER = 0.05
 
 
-def without_glass(photographs):
-    """Each picture's set, its file, and the opening where a pane would be, if it has one."""
+def rooms_of(nyu, numbers):
+    """The frames that have no window, and those that have much."""
+    for number in numbers:
+        room = pictures.nyu_frame(nyu, number)
+        if not room.opening.any():
+            yield "nyu-without-windows", number, room.pixels, None
+        elif room.opening.mean() >= WINDOWS_COVER:
+            yield "nyu-windows", number, room.pixels, room.opening > 0
+
+
+def cases(nyu, nyu_test, outdoors):
+    """Each picture's set, its name and pixels, its true glass if any, and the pixels that count."""
     for name, limit in (("glassrooms", None), ("glassrooms2", 60)):
         for scene in load_dataset(name, limit).samples:
-            yield f"{name}-twins", scene.twin, scene.glass()
+            yield f"{name}-twins", scene.name, scene.twin, None, scene.glass()
+    for scene in load_dataset("glassrooms").samples:
+        yield "glassrooms", scene.name, scene.image, scene.glass(), None
     for trap in load_dataset("glassrooms2-traps").samples:
-        yield "glassrooms2-traps", trap.image, None
-    for file in sorted(photographs.glob("*.jpg")):
-        yield "real-panes-twins", file, None
+        yield "glassrooms2-traps", trap.name, trap.image, None, None
+    for room in rooms_of(nyu, pictures.nyu_part(nyu_test, "report")):
+        yield *room, None
+    for file in sorted(outdoors.glob("*.jpg")):
+        yield "bsds500", file.stem, file, None, None
 
 
-def main(photographs):
+def main(**folders):
     find, rows = finder().load(Runtime()), []
-    for name, file, opening in without_glass(photographs):
-        (glass,) = find([read_image(file, "640x480" if opening is None else "native")])
-        rows.append((name, file.stem, 100 * (glass if opening is None else glass[opening]).mean()))
-    table = pd.DataFrame(rows, columns=["dataset", "image", "called_glass"])
-    store_tables("finder", {"rows": table}, model=finder().identity)
+    for name, image, picture, truth, counted in tqdm(cases(**folders), unit="picture"):
+        (glass,) = find([read_image(picture, "640x480")])
+        row = {"dataset": name, "image": image}
+        if truth is None:
+            found = glass if counted is None else resized_mask(glass, counted.shape[::-1])[counted]
+            rows.append(row | {"called_glass": 100 * np.mean(found)})
+        else:
+            found = resized_mask(glass, truth.shape[::-1])
+            rows.append(row | {"mask_iou": iou(found, truth), "found": 100 * found[truth].mean()})
+    store_tables("finder", {"rows": pd.DataFrame(rows)}, model=finder().identity)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    for flag in ("--nyu", "--nyu-test", "--outdoors"):
+        parser.add_argument(flag, type=Path, required=True)
+    main(**vars(parser.parse_args()))

@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from mdnb.models.base import Runtime
 from mdnb.models.finder import HEAD
 from mdnb.models.findernet import CELLS, GRID, Backbone, new_head
 
-SEED, EPOCHS, BATCH = 0, 6, 8
+SEED, BATCH, COMPONENTS = 0, 8, 384
 VARIATIONS, COMPOSITES = 3, 240
 WALL_WEIGHT = 0.5
 
@@ -36,18 +37,25 @@ def record_of(folder):
 
 
 def sources(nyu, frames, photographs, renders):
-    """For each picture its name, a function that gives it, and how many variations it gets."""
+    """For each picture its set, its name, a function that gives it, and its variations."""
     for number in frames:
         room = pictures.nyu_frame(nyu, number)
-        has_window = np.nanmean(room.opening) > 0.02
-        yield f"nyu {number}", lambda room=room: [room], VARIATIONS if has_window else 1
+        variations = VARIATIONS if (room.opening == 1).mean() > 0.02 else 1
+        yield "nyu", f"nyu {number}", lambda room=room: [room], variations
     for name, photograph in photographs.items():
-        yield f"open {name}", lambda photograph=photograph: [photograph], VARIATIONS
+        yield "open", f"open {name}", lambda photograph=photograph: [photograph], VARIATIONS
     for number in range(COMPOSITES):
-        yield f"composite {number}", partial(composite, nyu, frames, photographs, number), 1
+        make = partial(composite, nyu, frames, photographs, number)
+        yield "composites", f"composite {number}", make, 1
     for folder in renders:
+        part = record_of(folder)["recipe"]["part"]
         for name in names_in(folder):
-            yield f"{folder.name} {name}", partial(pictures.rendered, folder, name), VARIATIONS
+            yield (
+                part,
+                f"{folder.name} {name}",
+                partial(pictures.rendered, folder, name),
+                VARIATIONS,
+            )
 
 
 def composite(nyu, frames, photographs, number):
@@ -68,45 +76,85 @@ def example_of(picture, name, variation, backbone):
 
 
 def examples_of(sources, cache):
-    """Features take most of the time, so they are kept in `cache` for another run."""
+    """By set. Features take most of the time, so they are kept in `cache` for another run."""
     cache.mkdir(parents=True, exist_ok=True)
-    backbone, examples = Backbone(Runtime("cpu")), []
-    for name, load, variations in tqdm(sources, "Features", unit="picture"):
+    backbone, examples = Backbone(Runtime("cpu")), defaultdict(list)
+    for group, name, load, variations in tqdm(sources, "Features", unit="picture"):
         if not (file := cache / f"{slug(name)}-{slug(name[-20:])}.pt").exists():
             made = [example_of(p, name, v, backbone) for p in load() for v in range(variations)]
             torch.save(made, file)
-        examples += torch.load(file, mmap=True)
+        examples[group] += torch.load(file, mmap=True)
     return examples
+
+
+def principal_axes(examples):
+    """The features' mean, and a half-whitened projection. Training on that is five times as fast."""
+    patches = [features.flatten(1).T for features, _, _ in examples]
+    rows = torch.cat([each[torch.randint(len(each), (16,))] for each in patches]).float()
+    variances, axes = (each[..., -COMPONENTS:] for each in torch.linalg.eigh(rows.T.cov()))
+    return rows.mean(dim=0), axes / variances**0.25 / variances.sqrt().mean().sqrt()
 
 
 def _mean_loss(logits, answer, weight):
     return cross_entropy(logits, answer, weight, reduction="sum") / weight.sum().clamp(min=1)
 
 
-def loss_of(head, features, opening, is_empty):
-    """`where` is not asked about empty openings, nor `evidence` about the walls around glass."""
-    known, opening = ~opening.isnan(), opening.nan_to_num()
-    is_empty = is_empty[:, None, None, None].float()
-    where, evidence = head(features.float())
-    loss = _mean_loss(where, opening, known * (1 - is_empty * opening))
-    inside, known = avg_pool2d(opening, CELLS), avg_pool2d(known.float(), CELLS)
-    has_glass = (1 - is_empty) * (inside.amax((2, 3), keepdim=True) > 0)
+def mask_loss(logits, opening, _):
+    return _mean_loss(logits, opening.nan_to_num(), 1.0 * ~opening.isnan())
+
+
+def evidence_loss(logits, opening, is_empty):
+    """It is asked about openings and about pictures without glass, but not the walls around it."""
+    known, inside = (avg_pool2d(x, CELLS) for x in (1.0 * ~opening.isnan(), opening.nan_to_num()))
+    has_glass = 1.0 * (~is_empty[:, None, None, None] & (inside.amax((2, 3), keepdim=True) > 0))
     weight = known * (inside + WALL_WEIGHT * (1 - inside) * (1 - has_glass))
-    return loss + _mean_loss(evidence, has_glass.expand_as(inside), weight)
+    return _mean_loss(logits, has_glass.expand_as(inside), weight)
+
+
+def fit(branch, loss_of, examples, steps):
+    optimiser = torch.optim.AdamW(branch.parameters(), weight_decay=0.05)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, steps)
+    drawn = torch.utils.data.RandomSampler(examples, num_samples=BATCH * steps)
+    for features, *truth in tqdm(torch.utils.data.DataLoader(examples, BATCH, sampler=drawn)):
+        optimiser.zero_grad()
+        loss_of(branch(features.float().permute(0, 3, 1, 2)), *truth).backward()
+        optimiser.step()
+        schedule.step()
+
+
+def has_glass(example):
+    _, opening, is_empty = example
+    return not is_empty and opening.nan_to_num().mean() > 0.01
 
 
 def train(examples):
+    """A set that is listed twice is drawn twice as often. Returns the head's weights."""
     torch.manual_seed(SEED)
-    head, batches = new_head(), torch.utils.data.DataLoader(examples, BATCH, shuffle=True)
-    optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, EPOCHS * len(batches))
-    for _ in tqdm(range(EPOCHS), "Training", unit="epoch"):
-        for batch in batches:
-            optimiser.zero_grad()
-            loss_of(head, *batch).backward()
-            optimiser.step()
-            schedule.step()
-    return head.eval()
+    mean, axes = principal_axes([each for group in examples.values() for each in group])
+    nyu, others, composites, shops, rooms = (
+        [
+            (((x.permute(1, 2, 0).float() - mean) @ axes).half(), *rest)
+            for x, *rest in examples[name]
+        ]
+        for name in ("nyu", "open", "composites", "train", "rooms")
+    )
+    head = new_head(COMPONENTS).to(memory_format=torch.channels_last)
+    opaque = [room for room in nyu if not has_glass(room)]
+    fit(head["where"], mask_loss, list(filter(has_glass, 2 * shops + rooms + composites)), 700)
+    fit(head["windows"], mask_loss, nyu + others, 500)
+    fit(
+        head["evidence"],
+        evidence_loss,
+        2 * (shops + opaque + composites) + rooms + 4 * others,
+        1500,
+    )
+
+    weights = head.state_dict()
+    for name in head:  # the projection becomes part of each first layer
+        folded = weights[f"{name}.1.weight"].flatten(1) @ axes.T
+        weights[f"{name}.1.weight"] = folded[..., None, None]
+        weights[f"{name}.1.bias"] = weights[f"{name}.1.bias"] - folded @ mean
+    return weights
 
 
 def main(nyu, nyu_test, coco, wallpapers, cache, renders):
@@ -116,8 +164,8 @@ def main(nyu, nyu_test, coco, wallpapers, cache, renders):
             sys.exit(f"{folder} holds scenes that the book scores.")
     frames = pictures.nyu_part(nyu_test, "train")
     photographs = pictures.coco_photographs(coco) | pictures.other_photographs(wallpapers)
-    head = train(examples_of(sources(nyu, frames, photographs, renders), cache))
-    save_file({name: each.half().contiguous() for name, each in head.state_dict().items()}, HEAD)
+    weights = train(examples_of(sources(nyu, frames, photographs, renders), cache))
+    save_file({name: each.half().contiguous() for name, each in weights.items()}, HEAD)
     data = {"renders": list(map(record_of, renders)), "nyu_frames": len(frames)}
     write_about(HEAD.parent, seed=SEED, **data, photographs=list(photographs))
 
