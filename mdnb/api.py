@@ -154,8 +154,8 @@ def probe(
         `mdnb.model(model).kind` says whether they are `disparity`, `depth` or `metres`.
     """
     found, options = identify(model, larger=larger), RunOptions(resize, precision, device)
-    lvp, rgb = Photo.of(image).predict(found, METHODS["lvp"], options).layers
-    return Depths(rgb.values, lvp.values)
+    passes = Photo.of(image).passes(found, options, METHODS["lvp"])
+    return Depths(passes.map("rgb").values, passes.map("lvp").values)
 
 
 class _Layers(NamedTuple):

@@ -77,12 +77,9 @@ class Photo:
         warn_about_maps(run)
         return run
 
-    def passes(self, model: Model, options: RunOptions) -> Passes:
-        """Each is run when it is first asked for."""
-        return self.run(model, [], options).view(model, self.sample)
-
-    def predict(self, model: Model, method: Method, options: RunOptions) -> Prediction:
-        return method.predict(self.run(model, [method], options).view(model, self.sample))
+    def passes(self, model: Model, options: RunOptions, *methods: Method) -> Passes:
+        """RGB and the methods' prompts are run now, and any other when it is asked for."""
+        return self.run(model, methods, options).view(model, self.sample)
 
 
 def checked_once(model: Model, options: RunOptions, stored: bool) -> Model:

@@ -24,7 +24,7 @@ from mdnb.methods.prompts import Prompt
 _BLUR_SIDE, _BLUR_SIGMA = 160, 10  # frost is blurred small, which is quick at any size
 _THROUGH = "lvp"  # the prompt that may make a model look through the pane
 _APART = 0.03  # of their range, by which a model's own layers differ on glass
-VERSION = 3
+_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def _two_layers(passes: Passes, mask: Array, settings: Painting) -> Prediction:
     return Prediction(layers, mask, outcome="looks through")
 
 
-def painting(name: str, masks: Masks, settings: Painting, version: int | None = VERSION) -> Method:
+def painting(name: str, masks: Masks, settings: Painting, version: int | None = _VERSION) -> Method:
     """Scores are only stored with a `version`."""
 
     def hiding(passes: Passes) -> Prompt | None:

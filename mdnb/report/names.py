@@ -29,6 +29,9 @@ DATASETS = {
     "cleargrasp-sample": "a ClearGrasp sample",
     "real-panes": "real panes",
     "real-panes-twins": "photographs taken without a pane",
+    "nyu-windows": "NYUv2 test rooms in which windows cover 5% or more",
+    "nyu-without-windows": "NYUv2 test rooms without windows",
+    "bsds500": "BSDS500's outdoor photographs",
     "prompt-search": "tuning renders",
 }
 _BLIND_MAPS = {

@@ -13,6 +13,8 @@ import mdnb
 import mdnb.notebook as nb
 from mdnb import MdnbWarning
 from mdnb.datasets import load_dataset
+from mdnb.engine.options import RunOptions
+from mdnb_tools.generating import conditions_of
 
 SCENES = load_dataset("glassrooms").samples
 AS_GIVEN = {
@@ -105,6 +107,15 @@ def test_auto_is_scored_rightly_for_each_kind(kind, capsys):
     table = nb.Study({"models": [model], "limit": 12}).measure(nb.Need(["auto"], twins=False)).table
     assert value(table, "ml_sra", "auto", "reverse") >= 85
     assert capsys.readouterr().err.count("passes to run") <= 2
+
+
+def test_the_conditions_are_the_models_own_map_and_the_other_layer():
+    scene = SCENES[0]
+    for kind, other_is_nearer in (("looks through", True), ("reports the pane", False)):
+        model = mdnb.model(Oracle(kind, [scene]), larger="metres")
+        conditions = conditions_of(scene.image, model, RunOptions(), 480, "auto")
+        own, other = (conditions[name][scene.glass()].mean() for name in ("rgb", "auto"))
+        assert (other > own) == other_is_nearer
 
 
 ROWS, COLUMNS = np.mgrid[:120, :160]

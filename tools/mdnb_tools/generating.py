@@ -21,7 +21,9 @@ def conditions_of(
 ) -> dict[str, Array]:
     """The model's own map, and the second one of `lvp` or `auto`."""
     photo = Photo.shrunk(path, path.name, options.resize, 4 * side)
-    second, rgb = photo.predict(model, METHODS[method], options).layers
+    passes = photo.passes(model, options, METHODS[method])
+    found, rgb = METHODS[method].predict(passes), passes.map()
+    second = found.layers[-1 if found.rgb_layer == 1 else 0]
     return {"rgb": condition(rgb, photo.size, side), method: condition(second, photo.size, side)}
 
 

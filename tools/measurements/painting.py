@@ -1,9 +1,7 @@
-"""Choose the settings of `paint` and `auto`, on pictures that the book does not score.
+"""Choose the settings of `auto`, with DPT, on pictures that the book does not score.
 
-mdnb data render --part train --scenes 100 --width 448 --out renders
-mdnb data render --seed 2 --scenes 24 --width 512 --samples 4 --no-twins --out rooms
-python tools/measurements/painting.py paint glassrooms2:renders GDD
-python tools/measurements/painting.py auto rooms GDD
+mdnb data render --seed 3 --scenes 12 --width 512 --samples 16 --no-twins --out rooms
+python tools/measurements/painting.py rooms GDD [FILL ...]
 """
 
 import sys
@@ -13,36 +11,24 @@ from shared import combinations
 
 import mdnb.notebook as nb
 from mdnb.methods import givenmasks
-from mdnb.methods.painting import painting
-from mdnb.methods.panes import Painting
-from mdnb.models.finder import finder
+from mdnb.methods.painting import Painting, painting
 
-SCENES = 20
-GRID = {
-    "fill": ("grey", "mean"),
-    "align": ("line", "spread"),
-    "flat": (0, 0.5, 1),
-    "clear": (0, 50, 90),
-}
+GRID = {"corners": (False, True), "least_gap": (0.01, 0.03), "sure_gap": (0.02, 0.05, 0.1, 0.2)}
 
 
-def scores(study, methods, dataset, limit=None):
-    table = study.measure(nb.Need(methods, dataset, limit, twins=False)).table
+def scores(methods, dataset):
+    table = nb.Study({"models": ["dpt"]}).measure(nb.Need(methods, dataset, twins=False)).table
     table = table.query("subset == 'overall' and prompt != 'rgb'").astype({"prompt": int})
     return table.pivot(index="prompt", columns="metric", values="value")
 
 
-def main(method, renders, photographs, model="dpt"):
-    if method == "auto":  # with the other settings of paint, on scenes that the finder has not seen
-        masks, limit = givenmasks.found_by(finder(), on_twins=False), None
-        grid = [{"fill": fill} for fill in ("grey", "frost")]
-    else:
-        masks, limit = givenmasks.TRUE, SCENES
-        grid = combinations(GRID)
-    methods = [painting(str(n), masks, Painting(**each)) for n, each in enumerate(grid)]
-    study = nb.Study({"models": [model], "options": {"precision": "bfloat16"}})
-    rendered = scores(study, methods, renders, limit)
-    real = scores(study, methods, f"gdd-pairs-tuning:{photographs}")
+def main(renders, photographs, *fills):
+    grid = combinations(GRID | {"fill": fills or ["frost"]})
+    methods = [
+        painting(str(number), givenmasks.FOUND, Painting(**each), version=None)
+        for number, each in enumerate(grid)
+    ]
+    rendered, real = scores(methods, renders), scores(methods, f"gdd-pairs-tuning:{photographs}")
     table = pd.DataFrame(grid).assign(
         photographs=real["ml_sra"], renders=rendered["ml_sra"], absrel=rendered["absrel_layer1"]
     )
