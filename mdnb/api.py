@@ -199,10 +199,10 @@ def layers(
     photo, method = Photo.of(image), METHODS["auto"]
     if mask is not None:
         given = np.asarray(mask)
-        if given.dtype != bool or given.shape != photo.size[::-1]:
+        if given.dtype != bool or given.shape != photo.sample.size[::-1]:
             raise MdnbError(
                 f"The mask is {given.dtype} of shape {given.shape}; it must be bool of shape "
-                f"{photo.size[::-1]}."
+                f"{photo.sample.size[::-1]}."
             )
         method = paint(Masks(lambda _: given))
     both = in_own_units(method, photo.passes(found, options))

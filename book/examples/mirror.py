@@ -1,7 +1,6 @@
 """A toy method: layer 1 is the RGB map, mirrored."""
 
-from mdnb.core.depthmap import DepthMap
-from mdnb.core.prediction import Prediction
+from mdnb.core.depthmap import DepthMap, Prediction
 from mdnb.methods.base import Method, Passes
 
 

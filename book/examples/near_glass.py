@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mdnb.core.prediction import Prediction
+from mdnb.core.depthmap import Prediction
 from mdnb.datasets.sample import Sample
 from mdnb.engine.readouts import Readout
 from mdnb.scores.base import Metric, Score

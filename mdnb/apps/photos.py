@@ -6,27 +6,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
-from mdnb.core.arrays import Array, fit_within, smoothly_resized_mask
-from mdnb.core.depthmap import DepthMap
+from mdnb.core.arrays import smoothly_resized_mask
+from mdnb.core.depthmap import DepthMap, Prediction
 from mdnb.core.errors import MdnbError
-from mdnb.core.prediction import Prediction
 from mdnb.datasets.sample import Dataset, Sample
 from mdnb.engine.options import RunOptions
 from mdnb.engine.run import Run
 from mdnb.engine.runner import Runner
 from mdnb.engine.store import Store
 from mdnb.io.fingerprints import Fingerprints
-from mdnb.io.images import Picture, as_shown, opened, read_image
+from mdnb.io.images import Picture, read_image
 from mdnb.methods.base import Method, Passes
 from mdnb.models.base import Model
 from mdnb.report.notes import warn_about_maps
 
-_NATIVE_PIXELS = 25_000_000  # ETH3D's frames fit; a map of this size takes 100 MB a copy
 
-
-def _can_store() -> bool:
+def can_store() -> bool:
     """A store that is read-only costs a photo only time."""
     with contextlib.suppress(OSError):
         Store().folder.mkdir(parents=True, exist_ok=True)
@@ -35,35 +30,15 @@ def _can_store() -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Photo:
-    """An upright picture of `size`. It is worked on as `preview`, which may be smaller."""
-
     sample: Sample
-    size: tuple[int, int]
-    preview: Array
     stored: bool  # whether its passes are
 
     @classmethod
-    def of(cls, picture: Picture, name: str = "the image", label: str = "") -> "Photo":
-        """At its full size. Errors call it by its `label`, if it has one."""
+    def of(cls, picture: Picture) -> "Photo":
         file = Path(picture) if isinstance(picture, str | os.PathLike) else None
-        pixels = read_image(picture)
-        size, name = (pixels.shape[1], pixels.shape[0]), file.name if file else name
-        sample = Sample(name, file or Path(label or name), size, pixels=pixels)
-        return cls(sample, size, pixels, stored=bool(file) and _can_store())
-
-    @classmethod
-    def shrunk(cls, path: Path, name: str, resize: str, side: int) -> "Photo":
-        """To at most `side` pixels, since its own can take hundreds of megabytes."""
-        with opened(path) as file:
-            if resize == "native" and file.width * file.height > _NATIVE_PIXELS:
-                raise MdnbError(
-                    f"{path} has {file.width * file.height:,} pixels; with --resize native, the "
-                    f"limit is {_NATIVE_PIXELS:,}. Leave that out, or shrink the picture."
-                )
-            image = as_shown(file, path)
-            preview = image.resize(fit_within(image.size, side), reducing_gap=2)
-            sample = Sample(name, path, preview.size, pixels=read_image(image, resize))
-            return cls(sample, image.size, np.array(preview), _can_store())
+        pixels, path = read_image(picture), file or Path("the image")
+        sample = Sample(path.name, path, (pixels.shape[1], pixels.shape[0]), pixels=pixels)
+        return cls(sample, stored=bool(file) and can_store())
 
     def run(self, model: Model, methods: Sequence[Method], options: RunOptions) -> Run:
         """With its passes finished, and its maps whole."""
@@ -80,11 +55,6 @@ class Photo:
     def passes(self, model: Model, options: RunOptions, *methods: Method) -> Passes:
         """RGB and the methods' prompts are run now, and any other when it is asked for."""
         return self.run(model, methods, options).view(model, self.sample)
-
-
-def checked_once(model: Model, options: RunOptions, stored: bool) -> Model:
-    """For many photos, each of which would otherwise load a user's function afresh."""
-    return Runner(options, stored and _can_store()).check(model)
 
 
 def in_own_units(method: Method, passes: Passes) -> Prediction:

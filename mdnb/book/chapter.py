@@ -11,9 +11,8 @@ import yaml
 from IPython.core.getipython import get_ipython
 
 from mdnb.book.parameters import FIGURES_VARIABLE, check_injected
-from mdnb.core.depthmap import DepthMap
+from mdnb.core.depthmap import DepthMap, Prediction
 from mdnb.core.errors import MdnbError, ModelError, held_warnings, unknown, warn
-from mdnb.core.prediction import Prediction
 from mdnb.datasets import DatasetSpec, is_full_md3k, load_dataset
 from mdnb.datasets.sample import LABELS, Dataset, Sample
 from mdnb.engine import features

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from mdnb.core.arrays import Array, check_pixels
-from mdnb.core.depthmap import DepthMap
+from mdnb.core.depthmap import DepthMap, Prediction
 from mdnb.core.errors import MdnbError, some
 from mdnb.core.mapchecks import as_array
-from mdnb.core.prediction import Prediction
 
 MOST_LAYERS = 8
 _MAP_KEYS = ("predicted_depth", "depth")

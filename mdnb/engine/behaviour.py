@@ -8,7 +8,6 @@ files that it really read are the same.
 import contextlib
 import json
 import os
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,9 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from mdnb.core.depthmap import DepthMap
+from mdnb.core.depthmap import DepthMap, Prediction
 from mdnb.core.errors import ModelError, warn
-from mdnb.core.prediction import Prediction
 from mdnb.engine.inference import backend_for
 from mdnb.engine.options import RunOptions
 from mdnb.engine.store import Store, model_folder
@@ -29,7 +27,7 @@ from mdnb.models import checkpoints, resident
 from mdnb.models.base import Model, Runtime
 
 FORMAT, _FILE = 1, "behaviour.json"
-_VARIABLE = "_MDNB_CHECKED"  # in which a build tells its kernels what it has checked
+CHECKED_VARIABLE = "_MDNB_CHECKED"  # in which a build tells its kernels what it has checked
 _SIZE = (32, 24)
 _ROUNDING = 1e-5  # of a map's largest value
 
@@ -115,20 +113,8 @@ def checked(model: Model, options: RunOptions, stored: bool) -> Model:
     model = replace(model, identity=identity, arguments={"function": function})
     if not stored:
         return model
-    now = json.loads(os.environ.get(_VARIABLE, "{}")).get(function.spec)
+    now = json.loads(os.environ.get(CHECKED_VARIABLE, "{}")).get(function.spec)
     if not now or any(now.get(key) != value for key, value in identity.items()):
         now = _observed(model, options)
     files = _read(_record_of(now)).get("files", {}) if now else {}
     return replace(model, identity=now, arguments={"function": replace(function, files=files)})
-
-
-@contextlib.contextmanager
-def taken_as_checked(models: Iterable[Model]) -> Iterator[None]:
-    """Inside, this process and its children do not load these functions to check them again."""
-    functions = ((model.arguments.get("function"), model.identity) for model in models)
-    known = {each.spec: identity for each, identity in functions if isinstance(each, UserFunction)}
-    os.environ[_VARIABLE] = json.dumps(known)
-    try:
-        yield
-    finally:
-        del os.environ[_VARIABLE]

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from mdnb.core.arrays import Array
+from mdnb.core.depthmap import Prediction
 from mdnb.core.errors import MdnbError, ModelError
-from mdnb.core.prediction import Prediction
 from mdnb.io.images import encode
 from mdnb.methods.prompts import Prompt, resolve_prompt
 from mdnb.models import resident

@@ -9,8 +9,8 @@ from functools import partial
 from typing import Any, TypeVar
 
 from mdnb.core.arrays import Array
+from mdnb.core.depthmap import Prediction
 from mdnb.core.errors import MdnbError, ModelError
-from mdnb.core.prediction import Prediction
 from mdnb.engine.features import LATENTS, compare_features
 from mdnb.engine.options import RunOptions
 from mdnb.engine.passes import Pass

@@ -9,8 +9,7 @@ import cv2
 import numpy as np
 
 from mdnb.core.arrays import SMALL_SIDE, Array, fit_within
-from mdnb.core.depthmap import DepthMap, Kind
-from mdnb.core.prediction import Prediction
+from mdnb.core.depthmap import DepthMap, Kind, Prediction
 from mdnb.datasets.sample import Sample
 
 _SKY = 4095  # twelve bits halve the file; the top level marks infinity, or a hole in metres

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from mdnb.core.arrays import Array
+from mdnb.core.depthmap import Prediction
 from mdnb.core.errors import warn
-from mdnb.core.prediction import Prediction
 from mdnb.datasets.sample import Sample
 from mdnb.engine import maps
 from mdnb.engine.readouts import AT_FULL_SIZE, facts

@@ -7,8 +7,8 @@ from typing import Any
 
 from tqdm import tqdm
 
+from mdnb.core.depthmap import Prediction
 from mdnb.core.errors import MdnbError
-from mdnb.core.prediction import Prediction
 from mdnb.datasets.sample import Sample
 from mdnb.engine.readouts import Readout, label_key
 from mdnb.engine.run import Run, prompts_of

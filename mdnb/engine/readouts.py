@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from mdnb.core import dense
-from mdnb.core.depthmap import DepthMap, Kind
-from mdnb.core.prediction import Prediction
+from mdnb.core.depthmap import DepthMap, Kind, Prediction
 from mdnb.datasets.sample import Sample
 from mdnb.datasets.truth import crop_window
 from mdnb.engine import maps

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from mdnb.core.depthmap import Prediction
 from mdnb.core.errors import ModelError
-from mdnb.core.prediction import Prediction
 from mdnb.datasets.sample import Dataset, Sample
 from mdnb.engine import features
 from mdnb.engine.passes import Pass

@@ -13,8 +13,8 @@ from typing import Any
 
 from tqdm import tqdm
 
+from mdnb.core.depthmap import Prediction
 from mdnb.core.errors import ModelError, note
-from mdnb.core.prediction import Prediction
 from mdnb.datasets.sample import Sample
 from mdnb.engine import adoption, behaviour, maps
 from mdnb.engine.inference import Backend, backend_for, infer

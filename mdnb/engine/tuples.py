@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mdnb.core.arrays import Array, resized_mask
-from mdnb.core.depthmap import DepthMap, nearness
-from mdnb.core.prediction import Prediction
+from mdnb.core.depthmap import DepthMap, Prediction, nearness
 from mdnb.datasets.sample import Sample
 from mdnb.datasets.tuples import LAYERS, Tuples
 

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from mdnb.core.depthmap import DepthMap
-from mdnb.core.prediction import Prediction
+from mdnb.core.depthmap import DepthMap, Prediction
 from mdnb.datasets.sample import Sample
 from mdnb.methods.prompts import Prompt, PromptSpec, resolve_prompt
 from mdnb.models.base import Model

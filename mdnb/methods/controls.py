@@ -7,9 +7,8 @@ import cv2
 import numpy as np
 
 from mdnb.core.arrays import SMALL_SIDE, Array, fit_within
-from mdnb.core.depthmap import DepthMap
+from mdnb.core.depthmap import DepthMap, Prediction
 from mdnb.core.planes import plane_through
-from mdnb.core.prediction import Prediction
 from mdnb.methods.base import Method, Passes, beside_rgb, paired_with_rgb
 from mdnb.models.base import Model
 

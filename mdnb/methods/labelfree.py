@@ -6,8 +6,7 @@ import cv2
 import numpy as np
 
 from mdnb.core.arrays import SMALL_SIDE, Array, fit_within
-from mdnb.core.depthmap import DepthMap
-from mdnb.core.prediction import Prediction
+from mdnb.core.depthmap import DepthMap, Prediction
 from mdnb.methods.base import Method, Passes
 
 

@@ -4,9 +4,8 @@ import cv2
 import numpy as np
 
 from mdnb.core.arrays import Array, fit_within, resized_mask
-from mdnb.core.depthmap import DepthMap, nearness
+from mdnb.core.depthmap import DepthMap, Prediction, nearness
 from mdnb.core.planes import plane_through
-from mdnb.core.prediction import Prediction
 from mdnb.methods.base import Method, Passes
 from mdnb.methods.givenmasks import Masks
 

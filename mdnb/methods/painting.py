@@ -13,8 +13,7 @@ import cv2
 import numpy as np
 
 from mdnb.core.arrays import Array, fit_within, resized_mask
-from mdnb.core.depthmap import DepthMap
-from mdnb.core.prediction import Prediction
+from mdnb.core.depthmap import DepthMap, Prediction
 from mdnb.methods import givenmasks
 from mdnb.methods.base import NATIVE, Method, Passes
 from mdnb.methods.givenmasks import Masks
@@ -31,7 +30,7 @@ _VERSION = 3
 class Painting:
     """The gaps are shares of the range of the model's own map."""
 
-    fill: str = "grey"  # or "mean", the mean colour of what is hidden, or "frost", a wide blur
+    fill: str = "grey"  # or "frost", a wide blur
     corners: bool = True  # whether a region may be other than one plane
     least_gap: float = 0.01  # a smaller one is no second surface
     sure_gap: float = 0.05  # if hiding the glass opens this one, LVP is not tried
@@ -41,13 +40,10 @@ class Painting:
 FOR_FOUND_MASKS = Painting(fill="frost")
 
 
-def _paint(image: Array, glass: Array, fill: str) -> Array | int:
-    """What the pixels of the glass become."""
-    if fill == "frost":
-        size = image.shape[1], image.shape[0]
-        small = cv2.resize(image, fit_within(size, _BLUR_SIDE), interpolation=cv2.INTER_AREA)
-        return np.asarray(cv2.resize(cv2.GaussianBlur(small, (0, 0), _BLUR_SIGMA), size)[glass])
-    return image[glass].mean(axis=0) if fill == "mean" and glass.any() else 128
+def _frosted(image: Array) -> Array:
+    size = image.shape[1], image.shape[0]
+    small = cv2.resize(image, fit_within(size, _BLUR_SIDE), interpolation=cv2.INTER_AREA)
+    return cv2.resize(cv2.GaussianBlur(small, (0, 0), _BLUR_SIGMA), size)
 
 
 def paint_over(mask: Array, size: tuple[int, int], fill: str) -> Prompt | None:
@@ -60,7 +56,7 @@ def paint_over(mask: Array, size: tuple[int, int], fill: str) -> Prompt | None:
     def painted(image: Array) -> Array:
         own = np.unpackbits(bits, count=height * width).reshape(height, width)
         glass = resized_mask(own, (image.shape[1], image.shape[0]))
-        image[glass] = _paint(image, glass, fill)
+        image[glass] = _frosted(image)[glass] if fill == "frost" else 128
         return image
 
     variant = hashlib.sha256(bits.tobytes()).hexdigest()[:12]

@@ -13,7 +13,7 @@ from mdnb.core.errors import MdnbError, ModelError, unknown
 from mdnb.io.usercode import UserFunction, names_function
 from mdnb.models import checkpoints, weights
 from mdnb.models.base import Model
-from mdnb.models.catalog import CATALOG, MAKERS, Entry, needs
+from mdnb.models.catalog import CATALOG, MAKERS, Entry
 from mdnb.models.function import Network, UserCallable, is_module
 from mdnb.models.saved import SavedMaps
 
@@ -49,7 +49,7 @@ def _built_in(name: str, entry: Entry, revision: str | None) -> Model:
     if entry.adapter == "makers" and not find_spec(MAKERS[entry.repository][0]):
         raise ModelError(
             f"{name} needs its makers' package, which is for Linux only: "
-            f"pip install {needs(entry)} 'setuptools<81'"
+            f"pip install git+https://github.com/{MAKERS[entry.repository][2]} 'setuptools<81'"
         )
     commit = checkpoints.pinned(entry.repository, revision or entry.revision)
     arguments = {"source": entry.repository, "revision": commit}

@@ -88,11 +88,3 @@ MAKERS = {
     "lpiccinelli/unidepth-v2-vitl14": ("unidepth", "UniDepthV2", "lpiccinelli-eth/UniDepth"),
     "lpiccinelli/unik3d-vitl": ("unik3d", "UniK3D", "lpiccinelli-eth/UniK3D"),
 }
-
-
-def needs(entry: Entry) -> str:
-    """What must be installed besides mdnb."""
-    if entry.adapter == "makers":
-        return f"git+https://github.com/{MAKERS[entry.repository][2]}"
-    extras = {"transformer": "models extra", "marigold": "diffusion extra"}
-    return extras.get(entry.adapter, "its own environment")

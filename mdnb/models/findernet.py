@@ -23,7 +23,8 @@ CELLS = 4  # the head divides each side of a patch into this many
 _BLOCKS, _CHANNELS, _WIDTH = (3, 6, 9, 12), 384, 64
 FEATURES = len(_BLOCKS) * _CHANNELS
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-_LEAST_EVIDENCE, _LEAST_WINDOW = -0.75, 1.0  # logits; the model card says how they were chosen
+Least = dict[str, float]  # the mean logit that a region needs
+_LEAST = {"evidence": -0.75, "windows": 1.0}  # the model card says how they were chosen
 _BLUR = 2.4  # in cells; without it, edges show the grid of patches
 _LEAST_AREA = 0.004  # of the picture; smaller specks are dropped
 
@@ -69,17 +70,12 @@ def _regions(candidate: Array, evidence: Array, least: float) -> Array:
     return np.asarray(candidate & is_glass[regions.astype(int)])
 
 
-def decide(
-    logits: dict[str, Array],
-    size: tuple[int, int],
-    least_evidence: float = _LEAST_EVIDENCE,
-    least_window: float = _LEAST_WINDOW,
-) -> Array:
+def decide(logits: dict[str, Array], size: tuple[int, int], least: Least = _LEAST) -> Array:
     """The mask, at `size`."""
     where = cv2.resize(cv2.GaussianBlur(logits["where"], (0, 0), _BLUR), size)
     windows = cv2.resize(cv2.GaussianBlur(logits["windows"], (0, 0), _BLUR / 2), size)
-    panes = _regions(where > 0, cv2.resize(logits["evidence"], size), least_evidence)
-    return np.asarray(panes | _regions(windows > 0, windows, least_window))
+    panes = _regions(where > 0, cv2.resize(logits["evidence"], size), least["evidence"])
+    return np.asarray(panes | _regions(windows > 0, windows, least["windows"]))
 
 
 class Finder:

@@ -8,10 +8,10 @@ from functools import partial
 from typing import Any
 
 from mdnb.core.arrays import Array
+from mdnb.core.depthmap import Prediction
 from mdnb.core.errors import MdnbError, ModelError, some
 from mdnb.core.mapchecks import checked_map
 from mdnb.core.outputs import read_output
-from mdnb.core.prediction import Prediction
 from mdnb.models.base import Model, Predictor, Runtime
 
 _lock = threading.RLock()

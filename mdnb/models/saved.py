@@ -8,11 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from mdnb.core.arrays import Array
-from mdnb.core.depthmap import DepthMap, Kind
+from mdnb.core.depthmap import DepthMap, Kind, Prediction
 from mdnb.core.errors import MdnbError, ModelError, warn
 from mdnb.core.mapchecks import STRETCHED, checked_map, looks_transposed
 from mdnb.core.outputs import read_output
-from mdnb.core.prediction import Prediction
 from mdnb.datasets.sample import Sample
 from mdnb.datasets.stems import FilesByStem
 from mdnb.io.files import slug

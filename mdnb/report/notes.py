@@ -82,10 +82,10 @@ def warn_if_reversed(results: Results) -> None:
                 f"{model} orders only {decided.mean():.0f}% of the unambiguous pairs correctly. "
                 "Its direction is probably reversed: check --larger."
             )
-    for model, percent in results.reversed_fits().items():
+    for name, percent in results.reversed_fits().items():
         if 100 - percent < _REVERSED_BELOW:
             warn(
-                f"{percent:.0f}% of {model}'s maps fit the true depth only with a negative scale, "
+                f"{percent:.0f}% of {name}'s maps fit the true depth only with a negative scale, "
                 "and are scored as constants. Its direction is probably reversed: check --larger."
             )
 

@@ -20,17 +20,13 @@ def published() -> pd.DataFrame:
     return table.assign(source="published", low=np.nan, high=np.nan, n=n)[[*COLUMNS, "table"]]
 
 
-def overall(same: pd.Series, reverse: pd.Series) -> pd.Series:
-    """The Overall score on MD-3K that follows from its two subsets."""
-    return (same * PAIRS["same"] + reverse * PAIRS["reverse"]) / PAIRS["overall"]
-
-
 def published_with_overall() -> pd.DataFrame:
     """`mdnb.published`, plus Overall ML-SRA where the paper prints only Same and Reverse."""
     table = published()
     keys = ["source", "dataset", "model", "prompt", "metric"]
     wide = table.query("metric == 'ml_sra'").pivot(index=keys, columns="subset", values="value")
     wide = wide[wide["overall"].isna()]
-    derived = overall(wide["same"], wide["reverse"]).dropna().round(1).reset_index(name="value")
+    right = wide["same"] * PAIRS["same"] + wide["reverse"] * PAIRS["reverse"]
+    derived = (right / PAIRS["overall"]).dropna().round(1).reset_index(name="value")
     derived = derived.assign(subset="overall", n=PAIRS["overall"], table="derived")
     return pd.concat([table, derived], ignore_index=True)

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mdnb.core import dense
-from mdnb.core.depthmap import DepthMap
-from mdnb.core.prediction import Prediction
+from mdnb.core.depthmap import DepthMap, Prediction
 from mdnb.datasets.sample import Sample
 from mdnb.engine.readouts import Readout, dense_errors, layer_errors
 from mdnb.scores.base import Metric, Outcome, Score, image_rows

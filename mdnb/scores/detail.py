@@ -8,9 +8,8 @@ import cv2
 import numpy as np
 
 from mdnb.core.arrays import SMALL_SIDE, Array, fit_within
-from mdnb.core.depthmap import DepthMap
+from mdnb.core.depthmap import DepthMap, Prediction
 from mdnb.core.planes import plane_through
-from mdnb.core.prediction import Prediction
 from mdnb.datasets.sample import Sample
 from mdnb.engine.readouts import Readout
 from mdnb.scores.base import Metric, Score

@@ -15,9 +15,8 @@ import pandas as pd
 
 from mdnb.core import dense
 from mdnb.core.arrays import SMALL_SIDE, Array, fit_within
-from mdnb.core.depthmap import DepthMap, nearness
+from mdnb.core.depthmap import DepthMap, Prediction, nearness
 from mdnb.core.planes import plane_through
-from mdnb.core.prediction import Prediction
 from mdnb.datasets.sample import Sample
 from mdnb.engine.readouts import Readout
 from mdnb.scores.base import Metric, Outcome, Score, image_rows

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mdnb.core.arrays import Array, resized_mask
-from mdnb.core.prediction import Prediction
+from mdnb.core.depthmap import Prediction
 from mdnb.datasets.sample import Sample
 from mdnb.engine.readouts import Readout
 from mdnb.scores.base import Metric, Score

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mdnb.core.arrays import Array
-from mdnb.core.depthmap import DepthMap, nearness
-from mdnb.core.prediction import Prediction
+from mdnb.core.depthmap import DepthMap, Prediction, nearness
 from mdnb.datasets.sample import Sample
 from mdnb.engine.readouts import Readout
 

@@ -118,7 +118,7 @@ class Results:
             for name, own in both.groupby("metric")
         )
         best_first = both.loc[merit.sort_values(ascending=False, kind="stable").index]
-        return best_first.drop_duplicates([*on, "prompt"]).sort_index()
+        return pd.DataFrame(best_first.drop_duplicates([*on, "prompt"]).sort_index())
 
     @cached_property
     def table(self) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from mdnb.core.prediction import Prediction
+from mdnb.core.depthmap import Prediction
 from mdnb.datasets.sample import Sample
 from mdnb.engine.readouts import Readout
 from mdnb.scores.base import BLIND_MAPS, Metric, Outcome, Score

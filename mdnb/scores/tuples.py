@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mdnb.core.prediction import Prediction
+from mdnb.core.depthmap import Prediction
 from mdnb.datasets.sample import Sample
 from mdnb.engine.readouts import Readout
 from mdnb.engine.tuples import count_right

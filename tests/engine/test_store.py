@@ -32,7 +32,7 @@ from helpers import (
 
 import mdnb
 from mdnb import MdnbError, MdnbWarning
-from mdnb.core.prediction import Prediction
+from mdnb.core.depthmap import Prediction
 from mdnb.methods.base import Method
 
 

@@ -203,10 +203,10 @@ def test_the_readme_gives_the_measured_scores():
 
 
 def test_two_fills_of_one_mask_are_two_passes(shop):
-    fills = [painting(fill, givenmasks.TRUE, Painting(fill), None) for fill in ("grey", "mean")]
+    fills = [painting(fill, givenmasks.TRUE, Painting(fill), None) for fill in ("grey", "frost")]
     table = mdnb.evaluate(shop.spec, "shop", methods=fills)
     # This model takes only grey for a wall.
-    assert [value(table, "ml_sra", fill) for fill in ("grey", "mean")] == [100, 0]
+    assert [value(table, "ml_sra", fill) for fill in ("grey", "frost")] == [100, 0]
 
 
 @pytest.mark.parametrize("scale", [1, 8])

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import mdnb
 from mdnb import MdnbWarning
-from mdnb.core.prediction import Prediction
+from mdnb.core.depthmap import Prediction
 from mdnb.methods.base import Method
 from mdnb.report.paper import published_with_overall
 

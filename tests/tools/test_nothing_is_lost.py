@@ -119,7 +119,7 @@ def test_a_large_photo_is_sorted_small_and_saved_whole(cli, brightness, monkeypa
 
 
 def test_native_size_is_refused_before_decoding(cli, probe, monkeypatch):
-    monkeypatch.setattr("mdnb.apps.photos._NATIVE_PIXELS", 3000)
+    monkeypatch.setattr("mdnb_tools.photos._NATIVE_PIXELS", 3000)
     Path("p.png").write_bytes(Path("p.png").read_bytes()[:200])
     refused(cli, "out", "3,072 pixels; with --resize native", *probe, "--resize=native")
 

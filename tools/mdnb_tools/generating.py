@@ -7,20 +7,20 @@ from pathlib import Path
 from PIL import Image
 
 from mdnb.apps.controlnet import WithheldImageError, condition
-from mdnb.apps.photos import Photo
 from mdnb.core.arrays import Array
 from mdnb.core.errors import some, warn
 from mdnb.engine.options import RunOptions
 from mdnb.io.files import drafted
 from mdnb.methods import METHODS
 from mdnb.models.base import Model
+from mdnb_tools.photos import shrunk
 
 
 def conditions_of(
     path: Path, model: Model, options: RunOptions, side: int, method: str = "lvp"
 ) -> dict[str, Array]:
     """The model's own map, and the second one of `lvp` or `auto`."""
-    photo = Photo.shrunk(path, path.name, options.resize, 4 * side)
+    photo = shrunk(path, path.name, options.resize, 4 * side)
     passes = photo.passes(model, options, METHODS[method])
     found, rgb = METHODS[method].predict(passes), passes.map()
     second = found.layers[-1 if found.rgb_layer == 1 else 0]

@@ -22,7 +22,7 @@ from mdnb.models.findernet import Finder, decide
 from mdnb.scores.mask_iou import iou
 
 SIZE = 160, 120
-GRID = {"least_evidence": np.arange(-2, 1.1, 0.25), "least_window": (0, 1, 1.5, 2)}
+GRID = {"evidence": np.arange(-2, 1.1, 0.25), "windows": (0, 1, 1.5, 2)}
 
 
 def cases(gdd, nyu, nyu_test, outdoors):
@@ -41,7 +41,7 @@ def main(**folders):
     for name, picture, truth in tqdm(cases(**folders), unit="picture"):
         logits = finder.logits(read_image(picture, "640x480"))
         for settings in combinations(GRID):
-            found = decide(logits, SIZE, **settings)
+            found = decide(logits, SIZE, settings)
             score = 100 * found.mean() if truth is None else iou(found, resized_mask(truth, SIZE))
             rows.append(settings | {"set": name, "score": score})
     table = pd.DataFrame(rows).pivot_table("score", list(GRID), "set")

@@ -88,7 +88,7 @@ def examples_of(sources, cache):
 
 
 def principal_axes(examples):
-    """The features' mean, and a half-whitened projection. Training on that is five times as fast."""
+    """The features' mean, and a half-whitened projection, on which training is quick."""
     patches = [features.flatten(1).T for features, _, _ in examples]
     rows = torch.cat([each[torch.randint(len(each), (16,))] for each in patches]).float()
     variances, axes = (each[..., -COMPONENTS:] for each in torch.linalg.eigh(rows.T.cov()))

@@ -8,8 +8,7 @@ import pytest
 from helpers import PROBE, Function, save, texture
 from PIL import ExifTags, Image
 
-from mdnb.core.depthmap import DepthMap
-from mdnb.core.prediction import Prediction
+from mdnb.core.depthmap import DepthMap, Prediction
 from mdnb_tools.probe.pointcloud import Lens, point_cloud
 
 WALL = "1 / np.tile(np.linspace(1 / 4, 1 / 2, 64), (48, 1))"

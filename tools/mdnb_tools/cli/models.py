@@ -6,17 +6,24 @@ from click import argument, get_current_context, group
 
 from mdnb_tools.cli import flags
 
+_NEEDS = {
+    "transformer": "models extra",
+    "marigold": "diffusion extra",
+    "saved": "its own environment",
+}
+
 
 @group(invoke_without_command=True)
 def models() -> None:
     """List the built-in models, or check one."""
-    from mdnb.models.catalog import CATALOG, needs
+    from mdnb.models.catalog import CATALOG, MAKERS
     from mdnb_tools.tables import columns
 
-    rows = [
-        [name, f"{e.millions:,.0f} M", e.kind, e.verified, e.licence, needs(e)]
-        for name, e in CATALOG.items()
-    ]
+    rows = []
+    for name, entry in CATALOG.items():
+        needs = _NEEDS.get(entry.adapter) or f"git+https://github.com/{MAKERS[entry.repository][2]}"
+        size = f"{entry.millions:,.0f} M"
+        rows.append([name, size, entry.kind, entry.verified, entry.licence, needs])
     if not get_current_context().invoked_subcommand:
         print(columns([["name", "size", "output", "verified", "licence", "needs"], *rows]))
 

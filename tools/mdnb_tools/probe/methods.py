@@ -5,8 +5,8 @@ from pathlib import Path
 
 from mdnb.book.chapter import REFERENCES
 from mdnb.book.measured import stored
+from mdnb.core.depthmap import Prediction
 from mdnb.core.errors import MdnbError, ModelError, warn
-from mdnb.core.prediction import Prediction
 from mdnb.datasets.sample import Dataset, Sample
 from mdnb.engine.options import RunOptions
 from mdnb.io.fingerprints import Fingerprints

@@ -9,11 +9,10 @@ from PIL import Image
 from tqdm import tqdm
 
 from mdnb.apps.panels import side_by_side
-from mdnb.apps.photos import Photo, checked_once, in_own_units
+from mdnb.apps.photos import in_own_units
 from mdnb.core.arrays import Array, smoothly_resized_mask
-from mdnb.core.depthmap import DepthMap
+from mdnb.core.depthmap import DepthMap, Prediction
 from mdnb.core.errors import MdnbError, ModelError, note, warn
-from mdnb.core.prediction import Prediction
 from mdnb.datasets.sample import unique_names
 from mdnb.engine.options import RunOptions
 from mdnb.io import images
@@ -21,6 +20,7 @@ from mdnb.io.files import passed_over, visible_files
 from mdnb.methods import METHODS
 from mdnb.models.base import Model
 from mdnb.report.colours import coloured, display_range, unit
+from mdnb_tools.photos import Shrunk, checked_once, shrunk
 from mdnb_tools.probe import folders, pointcloud
 from mdnb_tools.probe.methods import OUTCOMES, UNITS, Choice
 
@@ -81,7 +81,7 @@ def _sheet(image: Array, maps: Sequence[DepthMap], found: Prediction, method: st
 
 def _probe_photo(
     folder: Path,
-    photo: Photo,
+    photo: Shrunk,
     model: Model,
     choice: Choice,
     options: RunOptions,
@@ -139,7 +139,7 @@ def probe_pictures(
     outcomes, lenses = Counter[tuple[str, str]](), Counter[pointcloud.Lens | None]()
     for name, path in tqdm(pictures.items(), model.name, unit="image"):
         try:
-            photo = Photo.shrunk(path, name, options.resize, _WORKING_SIDE)
+            photo = shrunk(path, name, options.resize, _WORKING_SIDE)
             lens = pointcloud.lens_of(path, photo.size[0], fov) if ply else None
             outcomes[_probe_photo(out / name, photo, model, choice, options, lens, latents)] += 1
             lenses[lens] += 1

@@ -9,8 +9,7 @@ import numpy as np
 from PIL import ExifTags
 
 from mdnb.core.arrays import Array
-from mdnb.core.depthmap import DepthMap, Kind
-from mdnb.core.prediction import Prediction
+from mdnb.core.depthmap import DepthMap, Kind, Prediction
 from mdnb.io.images import opened
 
 NEAREST, FARTHEST = 1.0, 10.0
@@ -45,7 +44,7 @@ def _focal_pixels(path: Path) -> float:
 
     def number(tag: str) -> float:
         value = exif.get(ExifTags.Base[tag])
-        return float(value) if isinstance(value, Real) and value > 0 else 0.0
+        return float(value) if isinstance(value, Real) and float(value) > 0 else 0.0
 
     if on_film := number("FocalLengthIn35mmFilm"):
         return on_film * math.hypot(*size) / _FILM_DIAGONAL

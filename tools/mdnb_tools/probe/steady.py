@@ -24,11 +24,12 @@ class SteadyGlass:
         if self._before:
             earlier_grey, earlier = self._before
             flow = self._flow.calc(grey, earlier_grey, np.zeros((*grey.shape, 2), np.float32))
-            origins = cv2.resize(flow, size) * np.divide(size, _SIZE)
-            origins += np.dstack(np.meshgrid(*map(np.arange, size)))
+            steps = cv2.resize(flow, size) * np.divide(size, _SIZE)
+            origins = (np.dstack(np.meshgrid(*map(np.arange, size))) + steps).astype(np.float32)
             moved = cv2.remap(
                 cv2.resize(earlier, size),
-                *np.float32(origins.transpose(2, 0, 1)),
+                origins,
+                None,
                 cv2.INTER_LINEAR,
                 borderMode=cv2.BORDER_REPLICATE,
             )

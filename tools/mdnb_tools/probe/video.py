@@ -12,16 +12,17 @@ from tqdm import tqdm
 
 from mdnb.apps import video
 from mdnb.apps.panels import side_by_side
-from mdnb.apps.photos import Photo, checked_once, in_own_units
+from mdnb.apps.photos import Photo, in_own_units
 from mdnb.core.arrays import Array, fit_within
-from mdnb.core.depthmap import DepthMap
+from mdnb.core.depthmap import DepthMap, Prediction
 from mdnb.core.errors import note
-from mdnb.core.prediction import Prediction
+from mdnb.datasets.sample import Sample
 from mdnb.engine.options import RunOptions
 from mdnb.methods import givenmasks, painting
 from mdnb.methods.base import Method, Passes
 from mdnb.models.base import Model
 from mdnb.report.colours import coloured
+from mdnb_tools.photos import checked_once
 from mdnb_tools.probe import folders
 from mdnb_tools.probe.clips import Clip
 from mdnb_tools.probe.methods import OUTCOMES, UNITS, Choice
@@ -73,9 +74,9 @@ def probe_video(
         for number, (time, image) in enumerate(tqdm(clip, model.name, clip.frames, unit="frame")):
             if cut := is_cut(image):
                 shot = _Shot()
-            photo = Photo.of(image, clip.path.name, f"{clip.path.name}, frame {number}")
-            photo = replace(photo, sample=replace(photo.sample, size=fit_within(photo.size, _SIDE)))
-            passes = photo.passes(model, options)
+            name, size = clip.path.name, fit_within((image.shape[1], image.shape[0]), _SIDE)
+            sample = Sample(name, Path(f"{name}, frame {number}"), size, pixels=image)
+            passes = Photo(sample, stored=False).passes(model, options)
             method = shot.steadied(choice(passes), image)
             found = in_own_units(method, passes)
             front, back = (layer.values.astype(np.float32) for layer in found.layers)

@@ -8,10 +8,9 @@ from pathlib import Path
 
 from mdnb.book.parameters import FIGURES_VARIABLE
 from mdnb.core.errors import warn
-from mdnb.engine.behaviour import taken_as_checked
 from mdnb_tools.site import downloads, execution, explorer, publishing, rendering, stamp
 from mdnb_tools.site.pages import EXPLORER, Page, Request, plan_pages
-from mdnb_tools.site.planning import run_passes
+from mdnb_tools.site.planning import run_passes, taken_as_checked
 
 
 def execute_page(page: Page, environment: Mapping[str, str] = {}) -> execution.Notebook:

@@ -9,14 +9,13 @@ from typing import Any
 from markdown_it import MarkdownIt
 
 from mdnb.core.errors import MdnbError, ModelError
-from mdnb.engine.behaviour import taken_as_checked
 from mdnb.io.files import bundled
 from mdnb.report.names import title
 from mdnb_tools.site import downloads, publishing
 from mdnb_tools.site.builder import execute_page
 from mdnb_tools.site.execution import Notebook
 from mdnb_tools.site.pages import Request, plan_pages
-from mdnb_tools.site.planning import run_passes
+from mdnb_tools.site.planning import run_passes, taken_as_checked
 
 CHAPTER = "report"
 _PAGE = "report.html"

@@ -1,14 +1,19 @@
 """The passes that a build needs: planned for all its pages, and run before any of them."""
 
-from collections.abc import Callable, Iterator, Sequence
+import contextlib
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from mdnb.book.chapter import Need, run_options
 from mdnb.core.errors import ModelError, warn
 from mdnb.datasets.sample import Dataset
+from mdnb.engine.behaviour import CHECKED_VARIABLE
 from mdnb.engine.run import prompts_of
 from mdnb.engine.runner import Runner
+from mdnb.io.usercode import UserFunction
 from mdnb.methods.prompts import PromptSpec
 from mdnb.models import resident, resolve_models
 from mdnb.models.base import Model
@@ -87,3 +92,15 @@ def run_passes(
         finished = [s for s in page.parameters["models"] if models[s].name not in failures]
         page.parameters["models"], page.run = finished, bool(finished)
     return [runner.checked.get(model, model) for model in found], failures
+
+
+@contextlib.contextmanager
+def taken_as_checked(models: Iterable[Model]) -> Iterator[None]:
+    """Inside, this process and its children do not load these functions to check them again."""
+    functions = ((model.arguments.get("function"), model.identity) for model in models)
+    known = {each.spec: identity for each, identity in functions if isinstance(each, UserFunction)}
+    os.environ[CHECKED_VARIABLE] = json.dumps(known)
+    try:
+        yield
+    finally:
+        del os.environ[CHECKED_VARIABLE]
