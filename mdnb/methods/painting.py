@@ -31,9 +31,8 @@ class Painting:
     """The gaps are shares of the range of the model's own map."""
 
     fill: str = "grey"  # or "frost", a wide blur
-    corners: bool = True  # whether a region may be other than one plane
     least_gap: float = 0.01  # a smaller one is no second surface
-    sure_gap: float = 0.05  # if hiding the glass opens this one, LVP is not tried
+    sure_gap: float = 0.1  # if hiding the glass opens this one, LVP is not tried
 
 
 # A found mask misses some glass and spills over some wall. Grey shows both as false edges.
@@ -96,12 +95,12 @@ def _two_layers(passes: Passes, mask: Array, settings: Painting) -> Prediction:
     glass, wall, gap = hidden
     if gap < settings.sure_gap:
         scene = glass.aligned(passes.map(_THROUGH))
-        if glass.gaps(scene)[1] > max(2 * gap, settings.sure_gap):
+        if glass.gaps(scene)[1] > max(2 * gap, settings.sure_gap / 2):
             layers = glass.rgb, glass.back(scene)
             return Prediction(layers, mask, rgb_layer=1, outcome="reports the pane")
     if gap < settings.least_gap:
         return Prediction(rgb.layers * 2, mask, rgb.exact, outcome="no second surface")
-    layers = glass.front(wall, settings.corners), glass.rgb
+    layers = glass.front(wall), glass.rgb
     return Prediction(layers, mask, outcome="looks through")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from mdnb.core.arrays import SMALL_SIDE, Array, fit_within, resized_mask, smoothly_resized_mask
 from mdnb.core.dense import fit_line
 from mdnb.core.depthmap import DepthMap, nearness
-from mdnb.core.planes import plane_through, planes_through
+from mdnb.core.planes import planes_through
 
 MASK_SIDE = 640
 _MARGIN = 2  # pixels of a small copy, on each side of the mask's edge, that are not trusted
@@ -62,8 +62,8 @@ class Glass:
         scale = span or np.abs(lead).max() or 1
         return float(lead.clip(min=0).mean() / scale), float(-lead.clip(max=0).mean() / scale)
 
-    def front(self, wall: DepthMap, corners: bool) -> DepthMap:
-        """From the aligned map of the picture with its glass hidden. Each region is flattened."""
+    def front(self, wall: DepthMap) -> DepthMap:
+        """From the aligned map of the picture with its glass hidden. Panes are flattened."""
         own, glass, seen = self._own, self._glass, self._small(wall)
         # Every pixel goes to the nearest region, so that a pane runs on past the mask's edge.
         _, nearest = cv2.distanceTransformWithLabels((~glass).astype(np.uint8), cv2.DIST_L2, 3)
@@ -72,8 +72,8 @@ class Glass:
             region = glass & (nearest == number)
             support, pane = _inner(region), seen
             # In relative depth, whose shift is unknown, a plane has no known shape.
-            if self.rgb.kind != "depth" and (region.mean() >= _GLASSWARE or not corners):
-                pane = (planes_through if corners else plane_through)(seen, support)
+            if self.rgb.kind != "depth" and region.mean() >= _GLASSWARE:
+                pane = planes_through(seen, support)
             pane = pane + max(0, np.percentile((own - pane)[support], _CLEAR))
             surface[nearest == number] = pane[nearest == number]
         return _OnGlass(self, DepthMap(surface, "disparity"), np.maximum)

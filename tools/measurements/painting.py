@@ -13,7 +13,7 @@ import mdnb.notebook as nb
 from mdnb.methods import givenmasks
 from mdnb.methods.painting import Painting, painting
 
-GRID = {"corners": (False, True), "least_gap": (0.01, 0.03), "sure_gap": (0.02, 0.05, 0.1, 0.2)}
+GRID = {"least_gap": (0.01, 0.03), "sure_gap": (0.02, 0.05, 0.1, 0.2)}
 
 
 def scores(methods, dataset):

@@ -42,8 +42,9 @@ def cases(nyu, nyu_test, outdoors):
         yield "glassrooms", scene.name, scene.image, scene.glass(), None
     for trap in load_dataset("glassrooms2-traps").samples:
         yield "glassrooms2-traps", trap.name, trap.image, None, None
-    for room in rooms_of(nyu, pictures.nyu_part(nyu_test, "report")):
-        yield *room, None
+    for name, number, pixels, windows in rooms_of(nyu, pictures.nyu_part(nyu_test, "report")):
+        if windows is not None or number % 2 == 0:  # neighbours show one room
+            yield name, number, pixels, windows, None
     for file in sorted(outdoors.glob("*.jpg")):
         yield "bsds500", file.stem, file, None, None
 
