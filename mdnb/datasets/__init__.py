@@ -12,12 +12,13 @@ from pathlib import Path
 from mdnb.core.errors import MdnbError, unknown, warn
 from mdnb.datasets import glassrooms
 from mdnb.datasets.check import without_bad_records
-from mdnb.datasets.dense import SCALABLE, read_cleargrasp, read_dense, read_middlebury
+from mdnb.datasets.dense import SCALABLE, read_cleargrasp, read_dense
 from mdnb.datasets.download import Download, Shards
 from mdnb.datasets.folders import read_folder, read_ordinal
 from mdnb.datasets.gdd import read_gdd
 from mdnb.datasets.layereddepth import read_layereddepth
 from mdnb.datasets.sample import Dataset
+from mdnb.datasets.stereo import read_middlebury, read_two_view
 from mdnb.io.archives import unpacked
 from mdnb.io.files import bundled
 
@@ -62,6 +63,7 @@ DATASETS = {
         partial(read_dense, "kitti"), Download(f"{_MARIGOLD}/kitti/kitti_eigen_split_test.tar")
     ),
     "eth3d": Source(partial(read_dense, "eth3d"), Download(f"{_MARIGOLD}/eth3d/eth3d.tar")),
+    "eth3d-two-view": Source(read_two_view),
     "gdd-pairs": Source(partial(read_gdd, "report")),
     "gdd-pairs-tuning": Source(partial(read_gdd, "tuning")),
     "cleargrasp": Source(read_cleargrasp),

@@ -171,11 +171,3 @@ def read_cleargrasp(name: str, folder: Path) -> Dataset:
             depth = truth.DepthFile(folder / (scene + _DEPTH), truth.CLEARGRASP, frame.orientation)
             samples.append(Sample(unique, image, frame.size, group=camera, mask=mask, depth=depth))
     return Dataset(name, stratified(samples), fingerprints, problems=problems)
-
-
-def read_middlebury(name: str, folder: Path) -> Dataset:
-    """The one real photograph with true depth that comes with scikit-image."""
-    fingerprints, image = Fingerprints(folder), folder / "motorcycle_left.png"
-    depth = truth.DepthFile(folder / "motorcycle_disp.npz", truth.MIDDLEBURY)
-    sample = Sample("motorcycle", image, fingerprints.size(image), depth=depth)
-    return Dataset(name, (sample,), fingerprints)

@@ -21,6 +21,7 @@ _REGISTERED = [
     painting.paint(),
     painting.auto(),
     *controls.CONTROLS,
+    controls.FROSTED,
     controls.ALL_GLASS,
 ]
 METHODS = {method.name: method for method in _REGISTERED}
@@ -38,11 +39,8 @@ def _methods_of(
     if spec in METHODS:
         return [METHODS[spec]]
     if spec == "all":
-        return [
-            m
-            for m in METHODS.values()
-            if len(dataset.with_labels(*m.peeks)) == len(dataset.samples) and not m.own_prompt
-        ]
+        free = (m for m in METHODS.values() if not m.own_prompt and m is not controls.FROSTED)
+        return [m for m in free if len(dataset.with_labels(*m.peeks)) == len(dataset.samples)]
     if spec == "controls":
         others = models if len(models) > 1 else ()
         return [*controls.CONTROLS, *map(controls.other_model, others)]
@@ -64,8 +62,8 @@ def resolve_methods(
 ) -> list[Method]:
     """RGB, which every other method builds on, and then those that were asked for.
 
-    `controls` stands for all the controls. `all` stands for every method that the dataset allows
-    and that makes no picture of its own, which would cost further passes.
+    `all` stands for every method that the dataset allows and that costs no pass beyond RGB and
+    LVP, and `controls` for the controls among those.
     """
     found: dict[str, Method] = {}
     # By identity, since a callable may not be hashable.

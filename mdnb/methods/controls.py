@@ -10,6 +10,7 @@ from mdnb.core.arrays import SMALL_SIDE, Array, fit_within
 from mdnb.core.depthmap import DepthMap, Prediction
 from mdnb.core.planes import plane_through
 from mdnb.methods.base import Method, Passes, beside_rgb, paired_with_rgb
+from mdnb.methods.prompts import Prompt, frosted
 from mdnb.models.base import Model
 
 SMOOTHING = 0.15  # the Gaussian's sigma, as a share of the longer side
@@ -70,4 +71,6 @@ CONTROLS = (
     _control("smooth", lambda passes: smoothed(passes.map())),
     _control("plane", lambda passes: flattened(passes.map())),
 )
+# The one control that the model is run for: a picture with neither edges nor a trace of glass.
+FROSTED = paired_with_rgb(Prompt("control-frosted", {"source": "frosted"}, frosted))
 ALL_GLASS = Method("control-all-glass", _all_glass, outputs=("glass",), version=1)

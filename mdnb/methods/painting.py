@@ -9,7 +9,6 @@ import hashlib
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from mdnb.core.arrays import Array, fit_within, resized_mask
@@ -18,9 +17,8 @@ from mdnb.methods import givenmasks
 from mdnb.methods.base import NATIVE, Method, Passes
 from mdnb.methods.givenmasks import Masks
 from mdnb.methods.panes import MASK_SIDE, Glass
-from mdnb.methods.prompts import Prompt
+from mdnb.methods.prompts import Prompt, frosted
 
-_BLUR_SIDE, _BLUR_SIGMA = 160, 10  # frost is blurred small, which is quick at any size
 _THROUGH = "lvp"  # the prompt that may make a model look through the pane
 _APART = 0.03  # of their range, by which a model's own layers differ on glass
 _VERSION = 3
@@ -39,12 +37,6 @@ class Painting:
 FOR_FOUND_MASKS = Painting(fill="frost")
 
 
-def _frosted(image: Array) -> Array:
-    size = image.shape[1], image.shape[0]
-    small = cv2.resize(image, fit_within(size, _BLUR_SIDE), interpolation=cv2.INTER_AREA)
-    return cv2.resize(cv2.GaussianBlur(small, (0, 0), _BLUR_SIGMA), size)
-
-
 def paint_over(mask: Array, size: tuple[int, int], fill: str) -> Prompt | None:
     """For a picture of `size`. None if it has no glass to hide."""
     mask = resized_mask(mask, fit_within(size, MASK_SIDE))
@@ -55,7 +47,7 @@ def paint_over(mask: Array, size: tuple[int, int], fill: str) -> Prompt | None:
     def painted(image: Array) -> Array:
         own = np.unpackbits(bits, count=height * width).reshape(height, width)
         glass = resized_mask(own, (image.shape[1], image.shape[0]))
-        image[glass] = _frosted(image)[glass] if fill == "frost" else 128
+        image[glass] = frosted(image)[glass] if fill == "frost" else 128
         return image
 
     variant = hashlib.sha256(bits.tobytes()).hexdigest()[:12]

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from mdnb.core.arrays import Array
+from mdnb.core.arrays import Array, fit_within
 from mdnb.core.errors import MdnbError, unknown
 from mdnb.io.files import bundled, digest
 from mdnb.io.images import read_image
@@ -23,6 +23,7 @@ from mdnb.models.function import UserCallable
 
 LAPLACIAN = np.array([[0, 1, 0], [1, -4, 1], [0, 1, 0]], np.float32)
 _EIGHT_NEIGHBOURS = np.array([[-1, -1, -1], [-1, 8, -1], [-1, -1, -1]], np.float32)
+_FROST_SIDE, _FROST_SIGMA = 160, 10  # frost is blurred small, which is quick at any size
 
 
 def response(image: Array, kernel: Array = LAPLACIAN) -> Array:
@@ -55,6 +56,12 @@ def _gray(image: Array) -> Array:
 
 def _gaussian(image: Array, *, sigma: float = 2.0) -> Array:
     return cv2.GaussianBlur(image, (0, 0), sigma)
+
+
+def frosted(image: Array) -> Array:
+    size = image.shape[1], image.shape[0]
+    small = cv2.resize(image, fit_within(size, _FROST_SIDE), interpolation=cv2.INTER_AREA)
+    return cv2.resize(cv2.GaussianBlur(small, (0, 0), _FROST_SIGMA), size)
 
 
 def _sobel(image: Array, *, gain: float = 1.0) -> Array:

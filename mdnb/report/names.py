@@ -9,6 +9,7 @@ DATASETS = {
     "nyu": "NYUv2",
     "kitti": "KITTI",
     "eth3d": "ETH3D",
+    "eth3d-two-view": "ETH3D's two-view frames",
     "middlebury": "Middlebury",
     "cleargrasp": "ClearGrasp",
     "glassrooms": "GlassRooms",
@@ -72,6 +73,7 @@ _METHODS = {
     "mask-true": "true-mask fill",
     "mask-predicted": "predicted-mask fill",
     "control-smooth": "the RGB map blurred",
+    "control-frosted": "the whole picture frosted",
 }
 _SCORES = {
     "overall": "Overall",

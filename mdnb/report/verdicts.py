@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from mdnb.datasets.sample import LABELS
-from mdnb.methods import METHODS
+from mdnb.methods import METHODS, controls
 from mdnb.report.formats import with_interval
 from mdnb.report.names import title
 from mdnb.scores.intervals import difference, summarise
@@ -20,13 +20,13 @@ _ANSWERS = {
     "both": "Yes, it sees the glass",
     "blind only": "It beats the blind maps, but is not shown to need the glass",
     "no twins": "It beats the blind maps; without twins, whether it needs the glass is untested",
-    "glass only": "It responds to the glass, but is not shown to beat a blind map",
+    "glass only": "It responds to the glass, but is not shown to beat every baseline",
     "neither": "There is no evidence that it finds the glass",
 }
 
 
 class Lead(NamedTuple):
-    """A method's paired lead over the blind map that it is least sure to beat."""
+    """A method's paired lead over the baseline that it is least sure to beat."""
 
     row: Any
     clear: bool
@@ -72,13 +72,14 @@ def doubt(results: Results, model: str, method: str = "rgb") -> str | None:
 
 
 def lead(results: Results, model: str, method: str, metric: str) -> Lead | None:
-    """None if this metric was not measured. A lead is signed so that more is better."""
+    """Over the blind maps, and the frosted picture if it was run. More is better."""
     score, rows = results.score_of(metric), results.rows(metric, blind=True)
     if not score or not _table_row(results, model, method, metric):
         return None
-    rows = rows[(rows["model"] == model) & rows["prompt"].isin([method, *score.blind])]
+    compared = [method, *score.blind, controls.FROSTED.name]
+    rows = rows[(rows["model"] == model) & rows["prompt"].isin(compared)]
     layer = own_layer(rows[rows["prompt"] == method]).iloc[0]
-    # `difference` takes the method from each blind map, which is the lead's opposite.
+    # `difference` takes the method from each baseline, which is the lead's opposite.
     rows = rows.assign(**{metric: -score.metrics[metric].merit(rows[metric], layer)})
     leads = difference(rows, "prompt", method, ["model"], metric)
     row: Any = next(leads.assign(metric=metric).sort_values("low").itertuples())
@@ -109,13 +110,13 @@ def verdict(results: Results, model: str, method: str) -> str:
 
 
 def against_blind(results: Results, model: str, method: str, metric: str) -> str:
-    """Whether one score is clearly better than every blind map's."""
+    """Whether one score is clearly better than every baseline's."""
     if reason := doubt(results, model, method):
         return reason
     if not (ahead := lead(results, model, method, metric)):
         return "It was not measured."
     words = side(ahead.row, "Better than", "Worse than", "Not told apart from")
-    which = "every blind baseline" if ahead.clear else "the best blind baseline"
+    which = "every baseline" if ahead.clear else "the best baseline"
     return f"{words} {which}: its {ahead}."
 
 
