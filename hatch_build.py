@@ -13,7 +13,7 @@ DRAWN = (
     *("case-6", "partition-1", "railing-6", "window-1", "door-8", "shopfront-5"),
     *("partition-6", "railing-7", "window-2", "case-1", "door-5", "shopfront-7"),
 )
-LEFT_OUT = {"glassrooms2": "*", "glassrooms": "painted-*"}  # a dataset's prompts
+LEFT_OUT = {"glassrooms2": "*", "glassrooms": "frosted-*"}  # a dataset's prompts
 
 
 def undrawn_maps(data):

@@ -242,6 +242,16 @@ class Study:
         with held_warnings():
             return Measurement._of(asked.ask(Runner(options), dataset, stored))
 
+    def beside(self, own: Results, stored: Results) -> list[Results]:
+        """This run's results and stored ones on real pictures, in the order that a page gives them.
+
+        A reader's own model or dataset comes first, and a run on those pictures takes their place.
+        """
+        if own.name == stored.name:
+            return [own]
+        usual = own.name.startswith("glassrooms") and all(m.name in REFERENCES for m in self.models)
+        return [stored, own] if usual else [own, stored]
+
     def features(self, need: str = "main") -> dict[str, dict[str, dict[str, Any]]]:
         """By model and image: `cka` for each block, and four pictures of the features."""
         asked = self.needs[need]

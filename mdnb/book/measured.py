@@ -1,6 +1,7 @@
 """Scored rows that come with the book, for datasets whose pictures cannot."""
 
 import json
+from pathlib import Path
 
 import pandas as pd
 
@@ -19,19 +20,28 @@ def file_name(score: Score) -> str:
     return f"{first_metric}.csv"
 
 
-def stored(name: str) -> Results:
-    """What the reference models scored on real pictures: a folder of `data/measured`."""
-    folder, methods = bundled("data/measured") / name, list[str]()
+def _models_in(name: str) -> list[Path]:
+    folder = bundled("data/measured") / name
     if not folder.is_dir():
         raise unknown("stored measurement", name, sorted(f.name for f in folder.parent.iterdir()))
-    for file in sorted(folder.glob("*/about.json")):
+    return sorted(file.parent for file in folder.glob("*/about.json"))
+
+
+def stored(name: str, *more: str) -> Results:
+    """What the reference models scored on real pictures: a folder of `data/measured`.
+
+    `more` names folders with further methods on the same pictures, or on some of them.
+    """
+    folders, methods = [each for part in (name, *more) for each in _models_in(part)], list[str]()
+    for file in (folder / "about.json" for folder in folders):
         about = json.loads(file.read_bytes())
         if about["format"] > FORMAT:
             raise MdnbError(f"{file} is from a newer mdnb.")
         methods += [method for method in about["methods"] if method not in methods]
     scored = {}
     for score in SCORES:
-        if files := sorted(folder.glob(f"*/{file_name(score)}")):
-            rows = (pd.read_csv(file, dtype=dict.fromkeys(NAMES, str)) for file in files)
-            scored[score] = pd.concat(rows, ignore_index=True)
+        if files := [file for each in folders if (file := each / file_name(score)).exists()]:
+            rows = pd.concat(pd.read_csv(file, dtype=dict.fromkeys(NAMES, str)) for file in files)
+            keys = [column for column in (*NAMES, "pair") if column in rows]
+            scored[score] = rows.drop_duplicates(keys, ignore_index=True)
     return Results(name, methods, scored)

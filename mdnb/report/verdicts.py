@@ -13,8 +13,6 @@ from mdnb.scores.results import Results, own_layer
 
 FEWEST_SCENES = 10  # the fewest for which the intervals have been checked
 LEAST_DETAIL = 10  # the percent of `detail` that a map must clearly have to show the scene
-_ROUNDING = 1e-6  # float32 maps that differ in their last bits move a score by less
-WORSE = "worse"
 TOO_FEW = "Too few scenes to tell."
 _ANSWERS = {
     "both": "Yes, it sees the glass",
@@ -41,13 +39,6 @@ def side(row: Any, above: str, below: str, unclear: str, level: float = 0) -> st
     if row.low > level:
         return above
     return below if row.high < level else unclear
-
-
-def change(row: Any) -> str:
-    """For a paired gain in merit: `better`, `worse`, `unclear`, or `too few scenes`."""
-    if row.scenes < FEWEST_SCENES:
-        return "too few scenes"
-    return side(row, "better", WORSE, "unclear") if abs(row.value) > _ROUNDING else "unclear"
 
 
 def _table_row(results: Results, model: str, method: str, metric: str) -> Any:

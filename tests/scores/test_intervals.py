@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 
 import mdnb.notebook as nb
-from mdnb.report.verdicts import change
 from mdnb.scores.intervals import changes, difference, summarise
+from mdnb_tools.comparison import change
 
 DRAWS = 1000
 

@@ -17,6 +17,17 @@ _KEYS = ["prompt", "subset", "metric"]
 _COLUMNS = ["a", "b", "value", "low", "high", "n", "scenes", "change"]
 _HEADLINES = ("ml_sra", "sra1", "sra", "tuples_all", "tuples_first", "absrel", "mask_iou")
 _SHOWN = 5
+_ROUNDING = 1e-6  # float32 maps that differ in their last bits move a score by less
+WORSE = "worse"
+
+
+def change(row: Any) -> str:
+    """For a paired gain in merit: `better`, `worse`, `unclear`, or `too few scenes`."""
+    if row.scenes < verdicts.FEWEST_SCENES:
+        return "too few scenes"
+    if abs(row.value) <= _ROUNDING:
+        return "unclear"
+    return verdicts.side(row, "better", WORSE, "unclear")
 
 
 class Gate(NamedTuple):
@@ -91,8 +102,8 @@ def _summary(a: Results, b: Results, score: Score) -> pd.DataFrame:
     table, gained, before, after = (
         summarise_scores(rows, metrics).set_index(_KEYS) for rows in (gaps, gains, first, second)
     )
-    change = [verdicts.change(row) for row in gained.itertuples()]
-    return table.assign(a=before["value"], b=after["value"], change=change).reset_index()
+    words = [change(row) for row in gained.itertuples()]
+    return table.assign(a=before["value"], b=after["value"], change=words).reset_index()
 
 
 def differences(a: Results, b: Results, groups: Mapping[str, Sequence[str]]) -> pd.DataFrame:
@@ -145,7 +156,7 @@ def scene_lines(a: Results, b: Results, row: Any) -> list[list[str]]:
     scenes = sums.div(weight.groupby(rows["scene"]).sum(), axis=0)
     gain = scenes.pop("gain")
     ends = {
-        verdicts.WORSE: gain[gain < 0].nsmallest(_SHOWN),
+        WORSE: gain[gain < 0].nsmallest(_SHOWN),
         "better": gain[gain > 0].nlargest(_SHOWN),
     }
     return [["scene", "change", "A", "B", "B - A"]] + [
@@ -158,5 +169,5 @@ def scene_lines(a: Results, b: Results, row: Any) -> list[list[str]]:
 def gate_lines(watched: pd.DataFrame) -> Iterator[str]:
     row: Any
     for row in watched.itertuples():
-        outcome = "FAILED" if row.change == verdicts.WORSE else "passed"
+        outcome = "FAILED" if row.change == WORSE else "passed"
         yield f"Gate {outcome}: {_key(row)} changed by {with_interval(row)}."

@@ -153,7 +153,6 @@ def compare(model: list[str], fail_if_worse: list[str], form: str, **given: Any)
     """Compare two models on the same pairs, and fail if the second is worse."""
     import pandas as pd
 
-    from mdnb.report import verdicts
     from mdnb_tools import comparison
     from mdnb_tools.tables import TIDY, tidy_text, titled
 
@@ -169,7 +168,7 @@ def compare(model: list[str], fail_if_worse: list[str], form: str, **given: Any)
         warn(f"Only one of the models has {', '.join(sorted(alone))}, which is not compared.")
     table = comparison.differences(a, b, evaluation.groups)
     watched = pd.concat([table[:0], *(gate.rows(table) for gate in gates)])
-    worse = watched[watched["change"] == verdicts.WORSE]
+    worse = watched[watched["change"] == comparison.WORSE]
 
     # The scenes that are listed are those of a gate that failed, of any gate, or of the headline.
     row: Any = next(pd.concat([worse, watched]).itertuples(), None) or comparison.headline(table)
