@@ -30,6 +30,8 @@ def _calibration(file: Path) -> Protocol:
     if missing := {"cam0", "baseline", "doffs"} - numbers.keys():
         raise MdnbError(f"{file.name} gives no number for {min(missing)}")
     product, offset = float(numbers["cam0"]) * float(numbers["baseline"]), float(numbers["doffs"])
+    if product <= 0:
+        raise MdnbError(f"in {file.name}, the focal length and the baseline must be above 0")
     return Protocol("stereo", 1, 1e-5, 1000, focal_baseline=product / 1000, offset=offset)
 
 

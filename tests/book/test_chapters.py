@@ -4,6 +4,7 @@ Their cells run in this process and no HTML is made, which saves a kernel for ea
 """
 
 import re
+from types import SimpleNamespace
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -11,6 +12,7 @@ import pytest
 from helpers import RAMP, annotate, pair, save, texture, write_maps
 
 import mdnb
+import mdnb.notebook as nb
 from mdnb.report import display, tables
 from mdnb_tools.site import builder, rendering
 from mdnb_tools.site.execution import read_notebook, with_values
@@ -119,3 +121,19 @@ def test_pictures_without_labels_are_the_video(build, brightness, tmp_path):
         save(tmp_path / f"clip/images/{number}.png", texture(number))
     flags = "--model", brightness.spec, "--dataset=clip", "--limit=2"
     assert "one frame of **clip**" in build(*flags, chapters=["controlnet"])["controlnet"]
+
+
+@pytest.mark.parametrize(
+    ("model", "dataset", "order"),
+    [
+        ("dpt", "glassrooms", ["stored", "own"]),
+        ("dav2-s", "glassrooms", ["own", "stored"]),
+        ("dpt", "md3k", ["own", "stored"]),
+        ("dpt", "gdd-pairs", ["own"]),
+    ],
+)
+def test_stored_photographs_lead_unless_the_reader_brought_a_model_or_data(model, dataset, order):
+    study = nb.Study({})
+    study.models = [SimpleNamespace(name=model)]
+    sets = {"own": SimpleNamespace(name=dataset), "stored": SimpleNamespace(name="gdd-pairs")}
+    assert study.beside(*sets.values()) == [sets[name] for name in order]

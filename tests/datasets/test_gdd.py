@@ -1,5 +1,6 @@
 import hashlib
 import runpy
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -78,7 +79,9 @@ def test_row_and_column_predict_little():
             assert 0.4 < (first_is_greater == (KEPT[layer] == "1")).mean() < 0.6
 
 
-@pytest.mark.parametrize("name", ["gdd-pairs", "gdd-pairs-painted", "gdd-pairs-eq4"])
+@pytest.mark.parametrize(
+    "name", ["gdd-pairs", "gdd-pairs-painted", "gdd-pairs-eq4", "gdd-pairs-frosted"]
+)
 def test_the_stored_rows_are_those_of_these_pairs(name):
     rows = nb.stored(name).rows("sra1").query("model == 'dpt' and prompt == 'rgb'")
     reverse = KEPT["glass"] != KEPT["behind"]
@@ -86,15 +89,40 @@ def test_the_stored_rows_are_those_of_these_pairs(name):
     assert (rows["subset"] == "reverse").groupby(rows["image"]).agg(list).equals(labelled)
 
 
-def test_a_measurement_stores_the_methods_that_were_named(copy_of_gdd, tmp_path, monkeypatch):
+@pytest.fixture
+def measure(copy_of_gdd, tmp_path, monkeypatch):
     monkeypatch.setattr(measured, "bundled", lambda name: tmp_path / name)
     monkeypatch.setattr(nb, "bundled", measured.bundled)
-    model = Function(tmp_path / "model.py")
-    measure = runpy.run_path(str(ROOT / "tools/measurements/measure.py"))["measure"]
-    measure("ours", f"gdd-pairs:{copy_of_gdd}", model.spec, 2, ["lvp-minmax"])
-    rows = nb.stored("ours").rows("sra1")
-    assert rows["prompt"].value_counts().to_dict() == {"rgb": 2, "lvp-minmax": 2}
-    assert model.passes == 4
+    script = runpy.run_path(str(ROOT / "tools/measurements/measure.py"))["measure"]
+
+    def run(name, *arguments, **more):
+        script(name, f"gdd-pairs:{copy_of_gdd}", run.model.spec, *arguments, **more)
+
+    run.model = Function(tmp_path / "model.py")
+    return run
+
+
+def test_measurements_store_the_methods_that_were_named_and_are_read_as_one(measure):
+    measure("ours", 2, ["lvp-minmax"])
+    assert measure.model.passes == 4
+    measure("more", 1, ["sobel"])
+    rows = nb.stored("ours", "more").rows("sra1")
+    assert rows["prompt"].value_counts().to_dict() == {"rgb": 2, "lvp-minmax": 2, "sobel": 1}
+
+
+def test_a_measurement_is_extended_without_the_passes_of_its_first_part(measure, home):
+    measure("ours", 1, ["lvp"])
+    shutil.rmtree(home)
+    measure("ours", 2, ["lvp"], extend=True)
+    assert measure.model.passes == 4
+    assert sorted(nb.stored("ours").rows("ml_sra")["image"]) == ["2", "6"]
+
+
+def test_a_measurement_is_not_extended_with_other_methods(measure):
+    measure("ours", 1, ["lvp"])
+    with pytest.raises(SystemExit, match="differ in their methods"):
+        measure("ours", 2, ["sobel"], extend=True)
+    assert len(nb.stored("ours").rows("ml_sra")) == 1
 
 
 def test_the_readme_gives_the_measured_score_of_eq4():

@@ -34,3 +34,14 @@ def test_lidar_points_fall_on_their_pixels_and_the_nearest_wins():
     expected = np.zeros((48, 64))
     expected[24 - 4, 32 + 2] = 5 * 256
     np.testing.assert_array_equal(Image.open("out/depth/training-0.png"), expected)
+
+
+def test_nyus_fine_copy_takes_its_scale_from_the_coarse_one():
+    metres = np.random.default_rng(0).uniform(1, 4, (48, 64))
+    save(Path("fine/00007.jpg"), texture())
+    save(Path("fine/00007.png"), np.uint8(255 * metres / metres.max()))
+    save(Path("coarse/7.png"), np.uint8(25.5 * metres))
+    Path("frames.txt").write_text("7\n")
+    script = runpy.run_path(str(ROOT / "tools/measurements/nyu_8bit.py"))
+    script["main"](*map(Path, ["fine", "coarse", "frames.txt", "out"]))
+    np.testing.assert_allclose(Image.open("out/test/depth_0008.png"), 1000 * metres, atol=12)

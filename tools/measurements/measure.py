@@ -34,7 +34,7 @@ def store(folder, found, study, earlier=None):
         "crop": found.dataset.crop,
     }
     if earlier and (other := [name for name in settings if settings[name] != earlier[name]]):
-        raise SystemExit(f"The rows in {folder} were made with another {other[0]}.")
+        raise SystemExit(f"The rows in {folder} differ in their {other[0]}.")
     for score, rows in found.scored.items():
         file = folder / measured.file_name(score)
         where = [column for column in (*measured.NAMES, "pair") if column in rows]

@@ -28,7 +28,7 @@ OUTCOMES = {
     "sorted": "The maps of RGB and LVP are sorted into layers by which is nearer.",
 }
 UNITS = {"metres": "metres", "depth": "relative depth", "disparity": "relative disparity"}
-_MEASURED = {"auto": "gdd-pairs-painted", "paint": "gdd-pairs-painted", "label-free": "gdd-pairs"}
+_MEASURED = {"auto": "gdd-pairs-painted", "label-free": "gdd-pairs"}
 
 
 def _native(passes: Passes) -> Prediction:
