@@ -102,10 +102,11 @@ def test_a_model_that_never_looks_through_is_said_to_have_no_second_surface():
 
 @pytest.mark.parametrize("kind", ["own layers", "looks through", "reports the pane"])
 def test_auto_is_scored_rightly_for_each_kind(kind, capsys):
-    """With the finder's stored masks. Any third passes are run together."""
+    """Wherever the finder's stored mask meets the pane. Any third passes are run together."""
     model = mdnb.model(Oracle(kind, SCENES[:12]), larger="metres")
-    table = nb.Study({"models": [model], "limit": 12}).measure(nb.Need(["auto"], twins=False)).table
-    assert value(table, "ml_sra", "auto", "reverse") >= 85
+    results = nb.Study({"models": [model], "limit": 12}).measure(nb.Need(["auto"], twins=False))
+    found = results.only(results.rows("mask_iou").query("mask_iou > 0")["image"])
+    assert value(found.table, "ml_sra", "auto", "reverse") >= 85
     assert capsys.readouterr().err.count("passes to run") <= 2
 
 

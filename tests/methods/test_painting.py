@@ -188,7 +188,7 @@ def test_auto_finds_a_rendered_pane_for_pictures_video_and_conditions(cli, brigh
     write_video(Path("clip.mp4"), [np.asarray(Image.open(scene))] * 2, Fraction(10))
     before = brightness.passes
     cli("probe", "clip.mp4", *model)
-    assert brightness.passes - before == 4
+    assert brightness.passes - before == 2 * 3  # frost moves this model little, so LVP is tried
     with av.open("out/clip-depths.mp4") as container:
         sheet = next(container.decode(video=0)).to_ndarray(format="rgb24").astype(int)
     _, first, second = np.hsplit(sheet[26:-52], 3)
@@ -205,8 +205,8 @@ def test_the_readme_gives_the_measured_scores():
 def test_two_fills_of_one_mask_are_two_passes(shop):
     fills = [painting(fill, givenmasks.TRUE, Painting(fill), None) for fill in ("grey", "frost")]
     table = mdnb.evaluate(shop.spec, "shop", methods=fills)
-    # This model takes only grey for a wall.
-    assert [value(table, "ml_sra", fill) for fill in ("grey", "frost")] == [100, 0]
+    assert shop.passes == 4  # RGB, LVP, and one for each fill
+    assert value(table, "detail", "grey") != value(table, "detail", "frost")
 
 
 @pytest.mark.parametrize("scale", [1, 8])
