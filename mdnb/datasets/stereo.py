@@ -6,19 +6,17 @@ from pathlib import Path
 
 from mdnb.core.errors import MdnbError
 from mdnb.datasets.sample import Dataset, Sample, listing, stratified
-from mdnb.datasets.truth import DepthFile, Protocol
+from mdnb.datasets.truth import MIDDLEBURY, DepthFile, Protocol
 from mdnb.io.files import visible_files
 from mdnb.io.fingerprints import Fingerprints
 
 _FILES = "im0.png", "disp0GT.pfm", "calib.txt"
-# Middlebury 2014's calibration of the scene, at scikit-image's quarter size.
-_MOTORCYCLE = Protocol("stereo", 1, 1e-3, 10, focal_baseline=994.978 * 0.193001, offset=31.086)
 
 
 def read_middlebury(name: str, folder: Path) -> Dataset:
     """The one real photograph with true depth that comes with scikit-image."""
     fingerprints, image = Fingerprints(folder), folder / "motorcycle_left.png"
-    depth = DepthFile(folder / "motorcycle_disp.npz", _MOTORCYCLE)
+    depth = DepthFile(folder / "motorcycle_disp.npz", MIDDLEBURY)
     sample = Sample("motorcycle", image, fingerprints.size(image), depth=depth)
     return Dataset(name, (sample,), fingerprints)
 
@@ -29,10 +27,10 @@ def _calibration(file: Path) -> Protocol:
     numbers = dict(re.findall(r"(\w+) *=[ \[]*(-?\d+(?:\.\d*)?)(?:\s|$)", text))
     if missing := {"cam0", "baseline", "doffs"} - numbers.keys():
         raise MdnbError(f"{file.name} gives no number for {min(missing)}")
-    product, offset = float(numbers["cam0"]) * float(numbers["baseline"]), float(numbers["doffs"])
-    if product <= 0:
-        raise MdnbError(f"in {file.name}, the focal length and the baseline must be above 0")
-    return Protocol("stereo", 1, 1e-5, 1000, focal_baseline=product / 1000, offset=offset)
+    at_one_metre = float(numbers["cam0"]) * float(numbers["baseline"]) / 1000
+    if at_one_metre <= 0 or float(numbers["doffs"]):
+        raise MdnbError(f"{file.name} needs a focal length and a baseline above 0, and doffs=0")
+    return Protocol("disparity", at_one_metre, 1e-5, 1000)
 
 
 def _only(files: list[Path], name: str) -> Path:

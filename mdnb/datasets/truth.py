@@ -10,13 +10,16 @@ from mdnb.core.errors import MdnbError
 from mdnb.io.frames import Frame
 from mdnb.io.maps import read_values
 
+# Middlebury 2014 calibration of the motorcycle scene, at scikit-image's quarter size.
+_FOCAL_PIXELS, _BASELINE_METRES, _OFFSET_PIXELS = 994.978, 0.193001, 31.086
+
 
 @dataclass(frozen=True)
 class Protocol:
-    """`encoding` is `png`, `scaled`, `raw`, `exr` or `stereo`.
+    """`encoding` is `png`, `scaled`, `raw`, `exr`, `stereo` (the motorcycle) or `disparity`.
 
     Integers are over `per_metre`. Floats are metres, unless a user has stated a scale: `scaled`.
-    Stereo files hold disparity in pixels, and depth is `focal_baseline / (disparity + offset)`.
+    Disparity is `per_metre` at one metre. These fields key stored results, so add none.
     """
 
     encoding: str
@@ -24,13 +27,12 @@ class Protocol:
     nearest: float
     farthest: float
     crops: tuple[str, ...] = ("none",)
-    focal_baseline: float = 1
-    offset: float = 0
 
 
 NYU = Protocol("png", 1000, 1e-3, 10, ("nyu", "none"))
 KITTI = Protocol("png", 256, 1e-3, 80, ("eigen", "garg", "none"))
 ETH3D = Protocol("raw", 1, 1e-5, 1000)
+MIDDLEBURY = Protocol("stereo", 1, 1e-3, 10)
 CLEARGRASP = Protocol("exr", 1, 1e-3, 10)
 MILLIMETRES = Protocol("png", 1000, 1e-3, 65.535)
 
@@ -76,8 +78,9 @@ class DepthFile:
         if values.dtype.kind != "f" or rules.encoding == "scaled":
             metres /= rules.per_metre
         if rules.encoding == "stereo":
-            with np.errstate(divide="ignore"):
-                metres = rules.focal_baseline / (metres + rules.offset)
+            metres = _FOCAL_PIXELS * _BASELINE_METRES / (metres + _OFFSET_PIXELS)
+        if rules.encoding == "disparity":
+            metres = np.divide(rules.per_metre, metres, out=np.zeros_like(metres), where=metres > 0)
         return metres
 
 
