@@ -11,6 +11,7 @@ from mdnb.io.files import visible_files
 from mdnb.io.fingerprints import Fingerprints
 
 _FILES = "im0.png", "disp0GT.pfm", "calib.txt"
+_FARTHEST = 72  # metres, at which MiDaS and DPT cap ETH3D
 
 
 def read_middlebury(name: str, folder: Path) -> Dataset:
@@ -30,7 +31,7 @@ def _calibration(file: Path) -> Protocol:
     at_one_metre = float(numbers["cam0"]) * float(numbers["baseline"]) / 1000
     if at_one_metre <= 0 or float(numbers["doffs"]):
         raise MdnbError(f"{file.name} needs a focal length and a baseline above 0, and doffs=0")
-    return Protocol("disparity", at_one_metre, 1e-5, 1000)
+    return Protocol("disparity", at_one_metre, 1e-5, _FARTHEST)
 
 
 def _only(files: list[Path], name: str) -> Path:

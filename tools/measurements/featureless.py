@@ -16,7 +16,7 @@ from mdnb.methods.base import Method, beside_rgb
 from mdnb.methods.controls import flattened
 from mdnb.methods.prompts import PROMPTS, Prompt
 
-PHOTOGRAPHS = 40
+PHOTOGRAPHS = 30
 BLURS = ["gaussian", "gaussian:sigma=8", "gaussian:sigma=20", "control-frosted"]
 
 
