@@ -28,10 +28,11 @@ class Lead(NamedTuple):
 
     row: Any
     clear: bool
+    on_all: bool  # whether that baseline was run on all the method's scenes
 
     def __str__(self) -> str:
-        rival = title(self.row.prompt)
-        return f"lead over {rival} is {with_interval(self.row)}"
+        where = "" if self.on_all else f", on the {self.row.scenes} scenes that have both,"
+        return f"lead over {title(self.row.prompt)}{where} is {with_interval(self.row)}"
 
 
 def side(row: Any, above: str, below: str, unclear: str, level: float = 0) -> str:
@@ -65,7 +66,7 @@ def doubt(results: Results, model: str, method: str = "rgb") -> str | None:
 def lead(results: Results, model: str, method: str, metric: str) -> Lead | None:
     """Over the blind maps, and the frosted picture if it was run. More is better."""
     score, rows = results.score_of(metric), results.rows(metric, blind=True)
-    if not score or not _table_row(results, model, method, metric):
+    if not score or not (own := _table_row(results, model, method, metric)):
         return None
     compared = [method, *score.blind, controls.FROSTED.name]
     rows = rows[(rows["model"] == model) & rows["prompt"].isin(compared)]
@@ -74,7 +75,7 @@ def lead(results: Results, model: str, method: str, metric: str) -> Lead | None:
     rows = rows.assign(**{metric: -score.metrics[metric].merit(rows[metric], layer)})
     leads = difference(rows, "prompt", method, ["model"], metric)
     row: Any = next(leads.assign(metric=metric).sort_values("low").itertuples())
-    return Lead(row, bool(row.low > 0 and row.scenes >= FEWEST_SCENES))
+    return Lead(row, bool(row.low > 0 and row.scenes >= FEWEST_SCENES), row.scenes >= own.scenes)
 
 
 def verdict(results: Results, model: str, method: str) -> str:

@@ -56,3 +56,10 @@ def results_of(scenes_right):
 def test_where_it_was_run_a_method_must_beat_it_too(control, words):
     results = results_of({"lvp": 30, "control-plane": 10} | control)
     assert re.match(words, against_blind(results, "m", "lvp", "ml_sra"))
+
+
+def test_a_lead_on_some_of_the_scenes_says_so():
+    results = results_of({"lvp": 30, "control-plane": 10, "control-frosted": 29})
+    rows = results.scored[ML_SRA].query("prompt != 'control-frosted' or scene >= 28")
+    results = Results("d", results.methods, results.scored | {ML_SRA: rows})
+    assert "on the 12 scenes that have both" in against_blind(results, "m", "lvp", "ml_sra")
