@@ -26,6 +26,7 @@ _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 Least = dict[str, float]  # the mean logit that a region needs
 _LEAST = {"evidence": -0.75, "windows": 1.0}  # the model card says how they were chosen
 _BLUR = 2.4  # in cells; without it, edges show the grid of patches
+_FRINGE = 3  # pixels beside a border, which are blurred into it
 _LEAST_AREA = 0.004  # of the picture; smaller specks are dropped
 
 
@@ -78,6 +79,14 @@ def decide(logits: dict[str, Array], size: tuple[int, int], least: Least = _LEAS
     return np.asarray(panes | _regions(windows > 0, windows, least["windows"]))
 
 
+def inside_border(image: Array, axis: int) -> slice:
+    """The rows or columns between two white or black bars, which would pass for a pane's frame."""
+    is_blank = (np.abs(image.mean(axis=2) - 127.5) > 120).mean(axis=1 - axis) > 0.95
+    first, last = int(is_blank.argmin()), int(is_blank[::-1].argmin())
+    has_bars = first and last and first + last < 0.75 * len(is_blank) - 2 * _FRINGE
+    return slice(first + _FRINGE, -last - _FRINGE) if has_bars else slice(None)
+
+
 class Finder:
     def __init__(self, runtime: Runtime) -> None:
         self._backbone, self._head = Backbone(runtime), new_head().eval()
@@ -90,4 +99,7 @@ class Finder:
             return {name: part(features)[0, 0].cpu().numpy() for name, part in self._head.items()}
 
     def __call__(self, image: Array) -> Array:
-        return decide(self.logits(image), (image.shape[1], image.shape[0]))
+        inside = inside_border(image, 0), inside_border(image, 1)
+        glass = np.zeros(image.shape[:2], bool)
+        glass[inside] = decide(self.logits(image[inside]), glass[inside].shape[::-1])
+        return glass

@@ -19,6 +19,9 @@ from mdnb import MdnbError, MdnbWarning
 from mdnb.apps.video import write_video
 from mdnb.methods import givenmasks
 from mdnb.methods.painting import Painting, paint_over, painting
+from mdnb.models import resident
+from mdnb.models.base import Runtime
+from mdnb.models.finder import finder
 
 ROWS, COLUMNS = np.mgrid[:120, :160]
 WALL = 100.0 + COLUMNS / 2  # as disparity; the panes are set in it
@@ -219,3 +222,17 @@ def test_frost_hides_the_detail_and_keeps_the_colour_at_any_size(scale):
     outer = ~np.kron(ndimage.binary_dilation(LEFT, np.ones((3, 3))), np.ones((scale, scale), bool))
     assert abs(frosted[inner] - [150, 75, 0]).max() <= 2
     np.testing.assert_array_equal(frosted[outer], image[outer])
+
+
+@pytest.mark.parametrize("shade", [0, 255])
+@pytest.mark.parametrize("bars", [(8, 8), (60, 0), (0, 90)], ids=["frame", "letterbox", "pillars"])
+def test_bars_around_a_picture_do_not_change_the_glass_that_is_found(shade, bars):
+    """With the finder's real weights, on a scene whose pane it finds."""
+    find = resident.predictor(finder(), Runtime())
+    room = np.asarray(Image.open(ROOMS / "images/door-1.jpg"))
+    rows, columns = bars
+    barred = np.pad(room, [(rows, rows), (columns, columns), (0, 0)], constant_values=shade)
+    plain, found = find([room, barred])
+    inside = found[rows : rows + room.shape[0], columns : columns + room.shape[1]]
+    assert found.sum() == inside.sum()
+    assert (inside != plain).mean() < 0.03
