@@ -125,6 +125,12 @@ def test_a_measurement_is_not_extended_with_other_methods(measure):
     assert len(nb.stored("ours").rows("ml_sra")) == 1
 
 
+def test_the_readme_gives_the_measured_score_of_the_frosted_picture():
+    table = nb.stored("gdd-pairs-frosted").table.query("model == 'dpt'")
+    score = value(table, "ml_sra", "control-frosted")
+    assert f"DPT gets {score:.1f}," in (ROOT / "README.md").read_text()
+
+
 def test_the_readme_gives_the_measured_score_of_eq4():
     table = nb.stored("gdd-pairs-eq4").table.query("model == 'dpt'")
     assert f"is {value(table, 'ml_sra', 'lvp-minmax'):.1f}," in (ROOT / "README.md").read_text()
