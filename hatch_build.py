@@ -13,12 +13,13 @@ DRAWN = (
     *("case-6", "partition-1", "railing-6", "window-1", "door-8", "shopfront-5"),
     *("partition-6", "railing-7", "window-2", "case-1", "door-5", "shopfront-7"),
 )
-LEFT_OUT = {"glassrooms2": "*", "glassrooms": "frosted-*"}  # a dataset's prompts
+# Datasets, each with a pattern for the folders of its prompts. The painted one is `paint`'s grey.
+LEFT_OUT = [("glassrooms2", "*"), ("glassrooms", "frosted-*"), ("glassrooms", "painted-408fc664*")]
 
 
 def undrawn_maps(data):
     """Small copies of maps that would take the wheel past 100 MB."""
-    for dataset, prompts in LEFT_OUT.items():
+    for dataset, prompts in LEFT_OUT:
         for picture in [*data.glob(f"{dataset}/images/*"), *data.glob(f"{dataset}/twins/*")]:
             if not picture.name.startswith(DRAWN):
                 digest = hashlib.sha256(picture.read_bytes()).hexdigest()[:20]
