@@ -31,13 +31,11 @@ notebooks: .venv/installed
 	$(BIN)/python tools/measurements/refresh.py notebooks/*.ipynb
 
 readouts: .venv/installed
-	MDNB_HOME=data $(BIN)/mdnb build
-	rm -rf data/fingerprints
+	$(BIN)/python tools/measurements/bundle.py
 
 reference: .venv/installed
-	MDNB_HOME=_build/reference MDNB_REFERENCE=off $(BIN)/mdnb build
 	rm -rf data/results
-	mv _build/reference/results data/results
+	$(BIN)/python tools/measurements/bundle.py
 
 # Pins that differ by platform have a marker, and are renewed by hand.
 lock:

@@ -30,7 +30,8 @@ sphinx:
     html_context: {default_mode: auto}
     html_css_files: [book.css]
     html_js_files: [[book.js, {defer: defer}]]
-    html_show_search_summary: false # a page opened from file:// may not fetch the others
+    html_use_index: false
+    html_domain_indices: false
     html_math_renderer: mathml
     html_theme_options:
       navbar_persistent: [] # or an empty top bar takes over the phone's menu button

@@ -4,6 +4,7 @@ The names in `__all__` are the public interface. They load on first use, to keep
 """
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from mdnb.core.errors import MdnbError, MdnbWarning
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from mdnb.models import model
     from mdnb.report.paper import published
 
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 __all__ = ["MdnbError", "MdnbWarning", "evaluate", "layers", "model", "probe", "published"]
 _HOMES = dict.fromkeys(("evaluate", "layers", "probe"), "api")
 _HOMES |= {"model": "models", "published": "report.paper"}

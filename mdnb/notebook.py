@@ -11,7 +11,7 @@ import pandas as pd
 from IPython.display import HTML, display
 
 from mdnb.apps import controlnet
-from mdnb.apps.video import SteadyColours, depth_streams, write_video
+from mdnb.apps.video import SteadyColours, depth_streams, write_timed
 from mdnb.book.chapter import Measurement, Need, Study
 from mdnb.book.measured import stored
 from mdnb.core import dense
@@ -79,6 +79,7 @@ __all__ = [
     "with_interval",
 ]
 _METRES = 0.1, 80.0
+_RATE = Fraction(4)  # frames a second
 
 
 def fewest(*limits: int | None) -> int | None:
@@ -114,7 +115,8 @@ def play(frames: Iterable[tuple[Array, Sequence[DepthMap]]], caption: str) -> No
     """Show a video of each image beside its RGB and LVP maps."""
     with tempfile.TemporaryDirectory() as folder:
         clip = Path(folder) / "clip.mp4"
-        write_video(clip, depth_streams(frames, 320), Fraction(4))
+        timed = ((number / _RATE, sheet) for number, sheet in enumerate(depth_streams(frames)))
+        write_timed(clip, timed, _RATE)
         source = f"data:video/mp4;base64,{base64.b64encode(clip.read_bytes()).decode()}"
     caption = html.escape(caption)
     video = f'<video controls loop muted playsinline width="100%" aria-label="{caption}"'

@@ -13,6 +13,8 @@ import pandas as pd
 from bs4 import BeautifulSoup
 from PIL import Image
 
+from mdnb.apps.video import write_timed
+
 ROOT = Path(__file__).parents[1]
 ROOMS = ROOT / "data/glassrooms"
 MDNB = [sys.executable, "-m", "mdnb"]
@@ -81,6 +83,10 @@ def write_maps(folder, rgb=RAMP, lvp=None, count=6, suffix=".npy"):
         for number in range(count):
             save(folder / prompt / f"{number}{suffix}", values)
     return f"maps:{folder}"
+
+
+def write_video(path, frames, rate):
+    write_timed(path, ((number / rate, pixels) for number, pixels in enumerate(frames)), rate)
 
 
 class Function:

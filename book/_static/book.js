@@ -40,9 +40,6 @@
     button.append(image, Object.assign(document.createElement("span"), { textContent: "Tap to enlarge" }));
   }
 
-  // Of two pages that match a search alike, a chapter comes before the manual.
-  if (window.Scorer) Scorer.score = ([page, , , , score]) => score + page.startsWith("notebooks/");
-
   for (const entry of document.querySelectorAll(".citation-list > .citation")) entry.role = "listitem";
 
   // The theme leaves some boxes that scroll out of the keyboard's reach.

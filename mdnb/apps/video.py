@@ -88,18 +88,11 @@ def write_timed(path: Path, frames: Iterable[tuple[Fraction, Array]], rate: Frac
             raise MdnbError(f"There is no frame to write to {path}.")
 
 
-def write_video(path: Path, frames: Iterable[Array], rate: Fraction) -> None:
-    """`write_timed`, at a steady rate."""
-    write_timed(path, ((number / rate, pixels) for number, pixels in enumerate(frames)), rate)
-
-
-def depth_streams(
-    frames: Iterable[tuple[Array, Sequence[DepthMap]]], side: int = 480
-) -> Iterator[Array]:
+def depth_streams(frames: Iterable[tuple[Array, Sequence[DepthMap]]]) -> Iterator[Array]:
     """Each frame beside its RGB and LVP depth, in colours that follow on from the frame before."""
     is_cut = Cuts()
     for image, (rgb, lvp) in frames:
         if is_cut(image):
             rgb_colours, lvp_colours = SteadyColours(), SteadyColours()
         panels = {"Video": image, "Depth from RGB": coloured(rgb_colours(rgb))}
-        yield side_by_side(panels | {"Depth from LVP": coloured(lvp_colours(lvp))}, side)
+        yield side_by_side(panels | {"Depth from LVP": coloured(lvp_colours(lvp))}, 320)

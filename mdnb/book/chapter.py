@@ -19,6 +19,7 @@ from mdnb.engine import features
 from mdnb.engine.options import RunOptions
 from mdnb.engine.run import Run, covers, prompts_of
 from mdnb.engine.runner import Runner
+from mdnb.io.files import bundled
 from mdnb.methods import MethodSpec, resolve_methods
 from mdnb.models import resolve_models
 from mdnb.models.base import Model
@@ -242,15 +243,17 @@ class Study:
         with held_warnings():
             return Measurement._of(asked.ask(Runner(options), dataset, stored))
 
-    def beside(self, own: Results, stored: Results) -> list[Results]:
-        """This run's results and stored ones on real pictures, in the order that a page gives them.
+    @property
+    def is_reference(self) -> bool:
+        """Whether it measures only DPT and ZoeDepth, on the renders that come with the book."""
+        own_data = not self.dataset.fingerprints.folder.is_relative_to(bundled("data"))
+        return not own_data and all(model.name in REFERENCES for model in self.models)
 
-        A reader's own model or dataset comes first, and a run on those pictures takes their place.
-        """
+    def beside(self, own: Results, stored: Results) -> list[Results]:
+        """Stored results on real pictures lead, unless the reader brought a model or a dataset."""
         if own.name == stored.name:
             return [own]
-        usual = own.name.startswith("glassrooms") and all(m.name in REFERENCES for m in self.models)
-        return [stored, own] if usual else [own, stored]
+        return [stored, own] if self.is_reference else [own, stored]
 
     def features(self, need: str = "main") -> dict[str, dict[str, dict[str, Any]]]:
         """By model and image: `cka` for each block, and four pictures of the features."""
@@ -265,10 +268,9 @@ class Study:
         """Say what this run of the chapter measures, and what its dataset lacks."""
         own = self.dataset
         dataset, options = dataset or own, self.options
-        models = ", ".join(named(model.name) for model in self.models) if self.needs else "no model"
-        text = (
-            f"*Measured* here: {models} on {named(dataset.name)}, {len(dataset.samples):,} images"
-        )
+        models = ", ".join(named(model.name) for model in self.models)
+        who = f"measures {models} on" if self.needs else "runs no model, and describes"
+        text = f"This page {who} {len(dataset.samples):,} images of {named(dataset.name)}"
         if (options.resize, options.precision) != (RunOptions.resize, RunOptions.precision):
             text += f", at size {options.resize} in {options.precision}"
         if intervals:

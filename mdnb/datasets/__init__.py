@@ -13,7 +13,7 @@ from mdnb.core.errors import MdnbError, unknown, warn
 from mdnb.datasets import glassrooms
 from mdnb.datasets.check import without_bad_records
 from mdnb.datasets.dense import SCALABLE, read_cleargrasp, read_dense
-from mdnb.datasets.download import Download, Shards
+from mdnb.datasets.download import Download, LayeredDepthSplit
 from mdnb.datasets.folders import read_folder, read_ordinal
 from mdnb.datasets.gdd import read_gdd
 from mdnb.datasets.layereddepth import read_layereddepth
@@ -28,6 +28,7 @@ _MARIGOLD = "https://share.phys.ethz.ch/~pf/bingkedata/marigold/evaluation_datas
 _MD3K_SHA256 = "3e9627d3aca6886a4449fd149b7ec791d13943d423fc5ee14f611c986bdecd29"
 # From reports of those who have downloaded it.
 _DA2K_SHA256 = "ff0e48e7cc53273efd1312610e51f1ec87bea0b8a22daf37125fd81246592b81"
+_LAYERED = {s: LayeredDepthSplit(f"princeton-vl/LayeredDepth/{s}") for s in ("validation", "test")}
 _SKIP = "#skip-bad"
 
 
@@ -67,12 +68,8 @@ DATASETS = {
     "gdd-pairs": Source(partial(read_gdd, "report")),
     "gdd-pairs-tuning": Source(partial(read_gdd, "tuning")),
     "cleargrasp": Source(read_cleargrasp),
-    "layereddepth": Source(
-        partial(read_layereddepth, "validation"), Shards("princeton-vl/LayeredDepth/validation")
-    ),
-    "layereddepth-test": Source(
-        partial(read_layereddepth, "test"), Shards("princeton-vl/LayeredDepth/test")
-    ),
+    "layereddepth": Source(partial(read_layereddepth, "validation"), _LAYERED["validation"]),
+    "layereddepth-test": Source(partial(read_layereddepth, "test"), _LAYERED["test"]),
 }
 
 

@@ -1,16 +1,14 @@
 """Download a dataset once, into MDNB_HOME/downloads."""
 
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
-from mdnb.core.errors import MdnbError, refusal
+from mdnb.core.errors import MdnbError, note, refusal
 from mdnb.io.files import home, locked, sha256
-
-os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 CHUNK_BYTES = 2**16
 
@@ -48,11 +46,11 @@ def _unless_web_page(draft: Path) -> Path:
     return draft
 
 
-def _from_hub(repository: str, file: str, folder: Path) -> Path:
+def _from_hub(repository: str, file: str, folder: Path, revision: str = "main") -> Path:
     from huggingface_hub import hf_hub_download
 
-    draft = hf_hub_download(repository, file, repo_type="dataset", local_dir=folder)
-    return _unless_web_page(Path(draft))
+    where: dict[str, Any] = {"repo_type": "dataset", "revision": revision, "local_dir": folder}
+    return _unless_web_page(Path(hf_hub_download(repository, file, **where)))
 
 
 @dataclass(frozen=True)
@@ -103,8 +101,10 @@ class Download:
             return draft.replace(path)
 
 
-class Shards(Download):
+class LayeredDepthSplit(Download):
     """A folder with the parquet files of one split. `address` is `owner/name/split`."""
+
+    REVISION = "a2aad776030144950f8cbc2f12e2903b26316ff8"  # as a third party reports it
 
     @property
     def _name(self) -> str:
@@ -114,11 +114,14 @@ class Shards(Download):
         from huggingface_hub import HfApi
 
         repository, _, split = self.address.rpartition("/")
-        files = HfApi().list_repo_files(repository, repo_type="dataset")
-        shards = [file for file in files if split in file and file.endswith(".parquet")]
+        files: Any = HfApi().list_repo_tree(
+            repository, recursive=True, revision=self.REVISION, repo_type="dataset"
+        )
+        shards = [file for file in files if split in file.path and file.path.endswith(".parquet")]
         if not shards:
             raise MdnbError(f"it lists no parquet file of the {split} split")
+        note(f"Downloading {sum(s.size for s in shards) / 1e9:.1f} GB of {self.address}.")
         folder = downloads / f"{self._name}.part"
         for shard in shards:
-            _from_hub(repository, shard, folder)
+            _from_hub(repository, shard.path, folder, self.REVISION)
         return folder

@@ -106,8 +106,9 @@ def infer(
     if model.saved:
         size, calls = threads, (partial(_read_saved, each, keep) for each in passes)
     else:
-        size = options.batch_size or resident.default_batch_size(model, options.runtimes[0])
-        size = size if model.batches else 1
+        size = (options.batch_size or 0) if model.batches else 1
+        if not size:  # asked where the model runs, since a cluster's workers may have GPUs
+            ((_, size),) = backend([(None, resident.default_batch_size)])
         calls = (
             partial(keep, each, output)
             for batch, outputs in backend(_batches(passes, options.resize, size, threads))

@@ -50,9 +50,9 @@ class Pass:
             self.values |= self.store.read(self.address, {self.keys[name] for name in missing})
 
     def attachment(self, name: str) -> bytes:
-        """A readout's file. If that is lost, the pass runs again."""
+        """A readout's file. If that is lost, or was not bundled, the pass runs again."""
         while (content := self.store.attachment(self.address, self[name])) is None:
-            warn(f"The {name} of {self.address} is lost or damaged, and is recomputed.")
+            warn(f"A map of {self.model.name} is not stored, or is damaged, and is recomputed.")
             del self.values[self.keys[name]]
             self.run()
         return content

@@ -1,7 +1,6 @@
 """Identify a hub id or a checkpoint folder, and read its direction, without importing torch."""
 
 import json
-import os
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -12,8 +11,6 @@ from mdnb.core.errors import MdnbError, ModelError, refusal
 from mdnb.io.files import digest
 from mdnb.io.fingerprints import Fingerprints
 from mdnb.models.base import Model
-
-os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 _CONFIGS = ("config.json", "model_index.json")
 _WEIGHTS_AND_CODE = (".json", ".safetensors", ".bin", ".py", ".txt")
@@ -43,11 +40,7 @@ def folder_digest(folder: Path) -> str:
 
 def as_it_is_now(model: Model) -> Model:
     """Training may have saved over a checkpoint folder since the model was identified."""
-    if (
-        not model.identity
-        or model.identity["source"] != "folder"
-        or "revision" not in model.arguments
-    ):
+    if not (model.identity and "sha256" in model.identity and "revision" in model.arguments):
         return model
     files = folder_digest(Path(model.arguments["source"]))
     identity, arguments = model.identity | {"sha256": files}, model.arguments | {"revision": files}

@@ -97,10 +97,8 @@ def predict(
     return maps
 
 
-def default_batch_size(model: Model, runtime: Runtime) -> int:
+def default_batch_size(runtime: Runtime) -> int:
     """Batches pay on a GPU only; on a CPU they would just put more work at risk."""
-    if not model.batches or runtime.device == "cpu":
-        return 1
     try:
         from mdnb.models.devices import choose_device
 

@@ -35,9 +35,7 @@ class SavedMaps:
     @classmethod
     def under(cls, root: Path) -> "SavedMaps":
         if not (root / "rgb").is_dir():
-            raise MdnbError(
-                f"{root} has no rgb folder. Saved maps go in DIR/rgb, DIR/lvp and so on."
-            )
+            raise MdnbError(f"{root} has no rgb folder. Maps go in DIR/rgb, DIR/lvp and so on.")
         return cls({folder.name: folder for folder in root.iterdir() if folder.is_dir()})
 
     def __getitem__(self, prompt: str) -> FilesByStem:

@@ -76,13 +76,14 @@ class TransformersPredictor:
         if self._device.type == "cpu":
             # A foreign architecture may rely on its tensors' layout.
             if self.network.config.model_type in (*BATCHABLE, "zoedepth"):
+                tuning.project_before_upsampling(self.network)
                 self.network.to(memory_format=torch.channels_last)
             if self._runtime.precision == "float32":
                 tuning.speed_up_linear_layers(self.network)
 
     def forward(self, images: list[Array], **options: bool) -> Any:
-        # Bytes go to the device, and are resized and normalised there.
-        batch = torch.from_numpy(np.stack(images)).permute(0, 3, 1, 2).contiguous().to(self._device)
+        # Resized on the CPU: a GPU would give other pixels, under the same stored key.
+        batch = torch.from_numpy(np.stack(images)).permute(0, 3, 1, 2).contiguous()
         height, width = images[0].shape[:2]
         try:
             inputs = self._processor(
@@ -92,7 +93,7 @@ class TransformersPredictor:
                 depth = self._compiled(inputs["pixel_values"])
                 return transformers.modeling_outputs.DepthEstimatorOutput(predicted_depth=depth)
             with inference(self._device, self._runtime):
-                return self.network(**inputs, **options)
+                return self.network(**inputs.to(self._device), **options)
         except (ValueError, RuntimeError) as error:
             if min(height, width) >= max(_SMALL_SIDE, max(height, width) / _THIN):
                 raise

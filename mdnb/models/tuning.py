@@ -7,6 +7,8 @@ from typing import Any
 
 from mdnb.models.devices import torch
 
+_FUSION_LAYERS = [f"{name}FeatureFusionLayer" for name in ("DPT", "DepthAnything", "ZoeDepth")]
+
 
 def _packed_forward(weight: Any, bias: Any, inputs: Any) -> Any:
     return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
@@ -50,6 +52,14 @@ def pack_linear_layers(network: Any) -> None:
 def speed_up_linear_layers(network: Any) -> None:
     if onednn_beats_mkl():
         pack_linear_layers(network)
+
+
+def project_before_upsampling(network: Any) -> None:
+    """A fusion layer's 1x1 convolution commutes with its upsampling, and then has less to do."""
+    for layer in network.modules():
+        if type(layer).__name__ in _FUSION_LAYERS:
+            layer.residual_layer2 = torch.nn.Sequential(layer.residual_layer2, layer.projection)
+            layer.projection = torch.nn.Identity()
 
 
 def remember_position_bias(network: Any) -> None:

@@ -61,7 +61,7 @@ def _encoded(figure: Figure, kind: str) -> bytes | None:
 def _as_vectors(figure: Figure, kind: str) -> bytes | str:
     buffer = io.BytesIO()
     undated = {"CreationDate" if kind == "pdf" else "Date": None}
-    figure.savefig(buffer, format=kind, dpi=300, metadata=undated)
+    figure.savefig(buffer, format=kind, dpi=200, metadata=undated)
     return buffer.getvalue() if kind == "pdf" else buffer.getvalue().decode()
 
 

@@ -9,7 +9,7 @@ from mdnb.engine.run import Run
 from mdnb.models.base import Model
 from mdnb.report.verdicts import verdict
 from mdnb.scores.base import Scoring
-from mdnb.scores.pairs import ceiling, pair_table
+from mdnb.scores.pairs import pair_table
 from mdnb.scores.results import Results
 
 _REVERSED_BELOW = 35  # percent on pairs that have one right answer
@@ -109,7 +109,7 @@ def notes(run: Run, scoring: Scoring) -> Iterator[str]:
     """Which alignment and crop were used, and what was left out."""
     dataset, options = run.dataset, run.runner.options
     if dataset.has("pairs"):
-        most = ceiling(pair_table(dataset.samples))
+        most = 100 * (pair_table(dataset.samples)["subset"] == "same").mean()
         yield f"One map used twice can reach an ML-SRA of {most:.1f} at most."
     for name, model in run.models.items():
         if dataset.has("depth"):

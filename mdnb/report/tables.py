@@ -28,6 +28,13 @@ def _text(name: object) -> str:
     return html.escape(title(name))
 
 
+def _name_cells(tag: str, names: Sequence[object]) -> str:
+    """On a phone, the style sheet shows all of a row's names in its first cell."""
+    first, *more = map(_text, names)
+    others = "".join(f'<{tag} class="name">{name}</{tag}>' for name in more)
+    return f'<{tag} data-more="{", ".join(filter(None, more))}">{first}</{tag}>{others}'
+
+
 def _score_cell(row: Any) -> str:
     """The interval and the baseline are set apart, so that they can drop below the value."""
     value, bracket, interval = with_interval(row, row.digits).partition(" [")
@@ -56,15 +63,15 @@ def _heading_rows(index: Sequence[str], heads: Sequence[Head]) -> Iterator[str]:
     for level in range(1, levels):
         groups = groupby(head[:level] for head in heads)
         cells = (f'<th colspan="{len(list(own))}">{_text(path[-1])}</th>' for path, own in groups)
-        yield f'<tr><td colspan="{len(index)}"></td>{"".join(cells)}</tr>'
+        yield f"<tr>{_name_cells('td', [''] * len(index))}{''.join(cells)}</tr>"
     names = [_INDEX_HEADINGS.get(name, name.replace("_", " ").capitalize()) for name in index]
-    cells = (f"<th>{_text(name)}</th>" for name in (*names, *(head[-1] for head in heads)))
-    yield f"<tr>{''.join(cells)}</tr>"
+    cells = (f"<th>{_text(head[-1])}</th>" for head in heads)
+    yield f"<tr>{_name_cells('th', names)}{''.join(cells)}</tr>"
 
 
 def _csv(rows: pd.DataFrame, names: Sequence[str]) -> str:
     """One line for each cell, rounded as it is shown."""
-    tidy = rows[list(dict.fromkeys(["source", "dataset", *names]))].copy()
+    tidy = rows[list(dict.fromkeys(["source", "dataset", *names, "metric"]))].copy()
     tidy.loc[rows["table"] == "derived", "source"] = "derived"
     for column in _NUMBERS:
         cells = zip(rows[column], rows["metric"], rows["digits"], strict=True)
@@ -104,7 +111,7 @@ def show(
             own = {heads[at]: cells[at] for at in line.index}
             if len(own) < len(line):
                 raise ValueError(f"{keys} has several rows for one cell; name more columns")
-            names = "".join(f"<td>{_text(key)}</td>" for key in keys)
+            names = _name_cells("td", keys)
             parts.append(f"<tr>{names}{''.join(own.get(h, '<td></td>') for h in order)}</tr>")
         parts.append("</tbody>")
     table = "\n".join(parts)

@@ -59,7 +59,7 @@ def doubt(results: Results, model: str, method: str = "rgb") -> str | None:
         return "This model orders ordinary pairs no better than chance."
     detail = _table_row(results, model, method, "detail")
     if detail and not detail.low > LEAST_DETAIL:
-        return "Its second map no longer shows the scene, so its scores say nothing about glass."
+        return "Its second map is not shown to keep the scene's detail, so there is no verdict."
     return None
 
 

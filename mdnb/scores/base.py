@@ -65,10 +65,6 @@ def image_rows(samples: Sequence[Sample], values: Sequence[Any]) -> pd.DataFrame
     )
 
 
-def _as_read(outcome: Outcome) -> pd.DataFrame:
-    return image_rows(outcome.samples, outcome.values)
-
-
 @dataclass(frozen=True)
 class Metric:
     """A column of a score's rows.
@@ -105,7 +101,7 @@ class Score:
 
     metrics: dict[str, Metric]
     readout: Readout
-    rows: Callable[[Outcome], pd.DataFrame] = _as_read
+    rows: Callable[[Outcome], pd.DataFrame] = lambda read: image_rows(read.samples, read.values)
     outputs: tuple[str, ...] = ("front",)
     blind: tuple[str, ...] = BLIND_MAPS
     lacking: str = "nothing to score"

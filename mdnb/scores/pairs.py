@@ -67,8 +67,3 @@ def rgb_is_glass(orders: Sequence[Orders], pairs: pd.DataFrame, assignment: str)
     else:
         lead = both_right(orders, pairs, -1, 0) - both_right(orders, pairs, 0, -1)
     return bool(lead.sum() > 0)
-
-
-def ceiling(pairs: pd.DataFrame) -> float:
-    """The best ML-SRA that one map used twice can reach: the share of Same pairs."""
-    return float(100 * (pairs["subset"] == "same").mean())

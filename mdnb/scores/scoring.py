@@ -52,11 +52,8 @@ def _allowed(run: Run, model: Model) -> Iterator[tuple[Score, Method]]:
 def _warn_of_images_without_rows(run: Run, score: Score, rows: pd.DataFrame) -> None:
     names = {sample.name for sample in run.dataset.with_labels(*score.readout.labels)}
     if left_out := sorted(names - set(rows["image"].unique() if len(rows) else ())):
-        metrics = ", ".join(score.metrics)
-        warn(
-            f"{len(left_out)} of {len(names)} images have {score.lacking}, and are left out of "
-            f"{metrics}: {some(left_out)}."
-        )
+        count = f"{len(left_out)} of {len(names)} images have {score.lacking}"
+        warn(f"{count}, and are left out of the scores that need that: {some(left_out)}.")
 
 
 def _rows_of(run: Run, model: Model, scoring: Scoring) -> dict[Score, pd.DataFrame]:

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from helpers import RAMP, annotate, pair, save, texture, write_maps
+from helpers import RAMP, ROOT, annotate, pair, save, texture, write_maps
 
 import mdnb
 import mdnb.notebook as nb
@@ -23,7 +23,7 @@ def build(cli, monkeypatch, tmp_path):
     """Runs `mdnb build`, and gives what each chapter said and showed, and any remark on it."""
     texts = {}
 
-    def execute_page(page, environment):
+    def execute_page(page):
         notebook, namespace, shown = read_notebook(page.source), {}, []
         for module in (display, tables):
             monkeypatch.setattr(module, "display", lambda forms, **_: shown.extend(forms.values()))
@@ -42,6 +42,7 @@ def build(cli, monkeypatch, tmp_path):
         return source
 
     monkeypatch.setattr(builder, "execute_page", execute_page)
+    monkeypatch.setattr(builder, "_KERNELS", 1)
     monkeypatch.setattr(rendering, "render", render)
     monkeypatch.setattr(plt, "show", lambda: None)
 
@@ -74,7 +75,7 @@ def test_a_book_on_the_papers_datasets(build, brightness, tmp_path):
 
     for name in texts.keys() - {"tables", "fidelity", "kinds", "controlnet"}:
         assert re.search(r"(Measured on|images of) MD-3K", texts[name]), name
-    assert "on MD-3K, 4 images" in texts["controlnet"]
+    assert "on 4 images of MD-3K" in texts["controlnet"]
     for dataset in ("DA-2K", "KITTI"):
         assert f"Measured on {dataset}<" in texts["fidelity"]
     for name in ("glass", "two-depths"):  # whose tests of twins and layers MD-3K cannot serve
@@ -124,16 +125,30 @@ def test_pictures_without_labels_are_the_video(build, brightness, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("model", "dataset", "order"),
+    ("model", "spec", "name", "order"),
     [
-        ("dpt", "glassrooms", ["stored", "own"]),
-        ("dav2-s", "glassrooms", ["own", "stored"]),
-        ("dpt", "md3k", ["own", "stored"]),
-        ("dpt", "gdd-pairs", ["own"]),
+        ("dpt", "glassrooms", "glassrooms", ["stored", "own"]),
+        ("dav2-s", "glassrooms", "glassrooms", ["own", "stored"]),
+        ("dpt", "rooms", "rooms", ["own", "stored"]),
+        ("dpt", "glassrooms:rooms", "glassrooms", ["own", "stored"]),
+        ("dpt", "rooms", "gdd-pairs", ["own"]),
     ],
 )
-def test_stored_photographs_lead_unless_the_reader_brought_a_model_or_data(model, dataset, order):
-    study = nb.Study({})
+def test_stored_photographs_lead_unless_the_reader_brought_a_model_or_data(
+    dataset, model, spec, name, order
+):
+    study = nb.Study({"dataset": spec})
     study.models = [SimpleNamespace(name=model)]
-    sets = {"own": SimpleNamespace(name=dataset), "stored": SimpleNamespace(name="gdd-pairs")}
+    sets = {"own": SimpleNamespace(name=name), "stored": SimpleNamespace(name="gdd-pairs")}
     assert study.beside(*sets.values()) == [sets[name] for name in order]
+
+
+@pytest.mark.parametrize("name", sorted(set(rendering.listed_notebooks()) - {"tables"}))
+def test_a_dataset_that_a_chapter_cannot_use_costs_no_pass(name, brightness):
+    """As under papermill, where no build has checked it."""
+    notebook, namespace = read_notebook(ROOT / f"notebooks/{name}.ipynb"), {}
+    defaults, *cells = (cell.source for cell in notebook.cells if cell.cell_type == "code")
+    given = with_values(defaults, {"models": [brightness.spec], "dataset": "glassrooms-walk"})
+    with pytest.raises(mdnb.MdnbError, match="This chapter needs"):
+        exec("\n".join([given, *cells]), namespace)
+    assert brightness.passes == 0

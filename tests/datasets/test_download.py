@@ -16,6 +16,7 @@ from mdnb.datasets.download import Download
 
 MD3K = "/datasets/xiaohaox/MultiDepth-3K-Dataset/resolve/main/MD-3K.zip"
 LAYERED = "/datasets/princeton-vl/LayeredDepth"
+REVISION = "a2aad776030144950f8cbc2f12e2903b26316ff8"
 
 
 @pytest.fixture
@@ -39,7 +40,9 @@ def hub(archive, monkeypatch, tmp_path):
     def hub(request):
         hub.requests.append((request.command, request.path))
         if request.path.startswith(f"/api{LAYERED}/tree/"):
-            names = [path.split("/main/")[1] for path in hub.files if path.startswith(LAYERED)]
+            names = [
+                path.split(f"/{REVISION}/")[1] for path in hub.files if path.startswith(LAYERED)
+            ]
             listing = [{"type": "file", "path": name, "size": 1, "oid": "0"} for name in names]
             request.reply(200, json.dumps(listing).encode())
         elif content := hub.files.get(request.path):
@@ -111,7 +114,7 @@ def test_a_missing_file_names_the_way_round(hub, cli, kind):
 
 def test_each_split_is_fetched_whole_and_once(hub):
     keys = {"validation-0-of-2": ["0"], "validation-1-of-2": ["1"], "test-0-of-1": ["300", "301"]}
-    paths = [f"{LAYERED}/resolve/main/data/{name}.parquet" for name in keys]
+    paths = [f"{LAYERED}/resolve/{REVISION}/data/{name}.parquet" for name in keys]
     contents = [write_shard(Path("shard"), dict.fromkeys(k)).read_bytes() for k in keys.values()]
     hub.files = dict(zip(paths, contents, strict=True)) | {paths[1]: None}
     with pytest.raises(MdnbError, match="Cannot download"):
@@ -150,7 +153,7 @@ PAGE = b"\n<!DOCTYPE html><title>Sign in to this network</title>"
 @pytest.mark.parametrize("kind", ["da2k", "layereddepth"])
 def test_a_web_page_from_the_hub_is_not_kept(hub, kind, monkeypatch):
     monkeypatch.setitem(datasets.DATASETS, "da2k", datasets.DATASETS["md3k"])
-    path = MD3K if kind == "da2k" else f"{LAYERED}/resolve/main/data/validation-0.parquet"
+    path = MD3K if kind == "da2k" else f"{LAYERED}/resolve/{REVISION}/data/validation-0.parquet"
     whole = hub.files.get(path) or write_shard(Path("shard"), {"0": None}).read_bytes()
     hub.files[path] = PAGE
     with pytest.raises(MdnbError, match="a web page came in its place"):

@@ -95,7 +95,7 @@ def test_a_damaged_small_copy_is_recomputed(brightness, dataset, home):
     before = mdnb.evaluate(brightness.spec, dataset, controls=True)
     shutil.rmtree(next(home.glob("results/*/methods-*")))  # so the maps are opened again
     next(home.glob("results/*/rgb*/*.png")).write_bytes(b"")
-    with pytest.warns(MdnbWarning, match="lost or damaged"):
+    with pytest.warns(MdnbWarning, match="or is damaged"):
         assert_same_scores(mdnb.evaluate(brightness.spec, dataset, controls=True), before)
 
 

@@ -7,7 +7,19 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
-from helpers import ROOMS, ROOT, Function, annotate, pair, row, save, texture, value, write_maps
+from helpers import (
+    ROOMS,
+    ROOT,
+    Function,
+    annotate,
+    pair,
+    row,
+    save,
+    texture,
+    value,
+    write_maps,
+    write_video,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -16,7 +28,6 @@ from scipy import ndimage
 import mdnb
 import mdnb.notebook as nb
 from mdnb import MdnbError, MdnbWarning
-from mdnb.apps.video import write_video
 from mdnb.methods import givenmasks
 from mdnb.methods.painting import Painting, paint_over, painting
 from mdnb.models import resident

@@ -1,6 +1,7 @@
 import copy
 
 import pytest
+import tiny
 import torch
 import transformers
 
@@ -34,6 +35,19 @@ def test_a_remembered_position_bias_follows_the_pictures_size():
             torch.testing.assert_close(tuned(pixels)[0], plain(pixels)[0])
     (cache,) = (part.forward for part in tuned.modules() if "forward" in vars(part))
     assert cache.cache_info().hits == 1
+
+
+def test_a_projection_before_its_upsampling_changes_no_map(tmp_path):
+    plain = transformers.AutoModelForDepthEstimation.from_pretrained(tiny.depth_anything(tmp_path))
+    tuned, sizes = copy.deepcopy(plain), []
+    projection = tuned.neck.fusion_stage.layers[-1].projection
+    tuning.project_before_upsampling(tuned)
+    for layer in (projection, plain.neck.fusion_stage.layers[-1].projection):
+        layer.register_forward_hook(lambda _, inputs, output: sizes.append(output.numel()))
+    pixels = torch.randn(1, 3, 56, 70, generator=torch.Generator().manual_seed(0))
+    with torch.inference_mode():
+        torch.testing.assert_close(tuned(pixels).predicted_depth, plain(pixels).predicted_depth)
+    assert sizes[1] == 4 * sizes[0]
 
 
 @pytest.mark.parametrize(

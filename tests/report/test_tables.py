@@ -1,6 +1,7 @@
 """`--rows`, `--by`, `--quiet`, and the tables for a paper."""
 
 import io
+from types import SimpleNamespace
 
 import nbformat
 import numpy as np
@@ -11,7 +12,7 @@ from markdown_it import MarkdownIt
 
 import mdnb
 from mdnb import MdnbError, MdnbWarning
-from mdnb_tools.latex import paper_tables
+from mdnb_tools.latex import comparable, paper_tables
 from mdnb_tools.tables import render
 
 
@@ -120,17 +121,48 @@ def test_quiet_leaves_the_results_and_the_warnings(cli, dataset, tmp_path):
     assert all(line.startswith("warning: ") for line in cli.stderr.splitlines())
 
 
-def test_the_published_figures_come_out_as_the_paper_prints_them():
-    published = mdnb.published().query("model == 'dpt' and dataset in ['md3k', 'da2k']")
-    row = "58.0 91.9 75.7 71.1 10.2 89.8 55.2 44.8 94.8 91.5 83.2 72.2"
-    assert f"dpt & {' & '.join(row.split())} \\\\" in paper_tables(published).splitlines()
+def test_a_run_on_the_papers_data_stands_above_its_rows():
+    measured = mdnb.published().query("model == 'dpt' and table == '1'").assign(model="mine")
+    lines = paper_tables(measured.assign(source="measured"), ["md3k", "da2k"]).splitlines()
+    row = " 58.0 91.9 75.7 71.1 10.2 89.8 55.2 44.8 94.8 91.5 83.2 72.2".replace(" ", " & ")
+    blocks = [line for line in lines if "textit" in line or line.endswith(rf"{row} \\")]
+    assert blocks[:4] == [
+        r"\multicolumn{13}{l}{\textit{Measured on MD-3K; one layer: DA-2K}} \\",
+        rf"mine{row} \\",
+        r"\multicolumn{13}{l}{\textit{Published on MD-3K; one layer: DA-2K}} \\",
+        rf"DPT{row} \\",
+    ]
+    assert r"DPT & LVP & 70.3$^\dagger$ & 46.4 & 88.7 \\" in lines
+
+
+def test_several_datasets_fill_one_table(cli):
+    datasets = "--dataset=glassrooms", "--dataset=glassrooms-twins"
+    both = cli("eval", *datasets, "--limit=2", "--align=depth", "--format=paper")
+    first, second = (
+        next(line for line in out.splitlines() if line.startswith("DPT")).split(" & ")
+        for out in (cli("eval", each, "--limit=2", "--format=paper") for each in datasets)
+    )
+    assert " & ".join(first[:11] + second[11:]) in both.splitlines()
+    assert "--" not in both
+    assert "Published" not in both
+    with pytest.raises(MdnbError, match="for one dataset"):
+        cli("eval", *datasets, "--rows=rows.csv")
+
+
+@pytest.mark.parametrize(
+    ("count", "resize", "expected"),
+    [(1033, "640x480", True), (1032, "640x480", False), (1033, "native", False)],
+)
+def test_only_a_whole_dataset_under_the_papers_protocol_compares(count, resize, expected):
+    dataset = SimpleNamespace(name="da2k", samples=[SimpleNamespace(pairs=())] * count)
+    assert comparable(dataset, resize) == expected
 
 
 def test_a_row_for_a_paper(cli, model, dataset):
     out = cli("eval", "--model", f"a_b&c={model}", "--dataset", dataset, "--format=paper")
     row = "66.7 50.0 0.0 50.0 66.7 33.3 0.0 100.0 66.7 0.0 -- --"
     assert rf"a\_b\&c & {' & '.join(row.split())} \\" in out.splitlines()
-    assert r"a\_b\&c & lvp & 33.3 & 66.7 & 0.0 \\" in out.splitlines()
+    assert r"a\_b\&c & LVP & 33.3 & 66.7 & 0.0 \\" in out.splitlines()
 
 
 @pytest.mark.parametrize("name", ["__x__", "_x_", "*x*", "a_b", "`x`", "<b>x", "a|b"])

@@ -48,9 +48,9 @@ MODELS = {
 EXPECTED = {
     "oracle": YES,
     "noisy-oracle": YES,
-    "constant": "no longer shows the scene",
-    "noise": "no longer shows the scene",
-    "ramp": "no longer shows the scene",
+    "constant": "not shown to keep the scene",
+    "noise": "not shown to keep the scene",
+    "ramp": "not shown to keep the scene",
     "blur": "no evidence",
     "rgb-twice": "no evidence",
     "swapped": "no evidence",

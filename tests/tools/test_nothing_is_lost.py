@@ -10,11 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from filelock import FileLock
-from helpers import PROBE, RAMP, Function, save, texture
+from helpers import PROBE, RAMP, Function, save, texture, write_video
 from PIL import Image
 
 from mdnb import MdnbError, MdnbWarning
-from mdnb.apps.video import write_video
 from mdnb_tools.site import publishing
 
 

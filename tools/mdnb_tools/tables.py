@@ -38,17 +38,18 @@ def tidy_text(table: pd.DataFrame, form: str) -> str:
 
 
 def tabular(title: str, headings: list[list[str]], lines: list[list[str]], names: int) -> str:
-    """The `headings` are LaTeX, and all else is text. The first columns hold `names`."""
-    rows = [" & ".join(cells) + r" \\" for cells in headings]
-    rows += [r"\hline", *(" & ".join(map(latex_text, line)) + r" \\" for line in lines)]
-    opening = rf"\begin{{tabular}}{{{'l' * names}{'r' * (len(lines[0]) - names)}}}"
+    """The cells are LaTeX already. The first columns hold `names`."""
+    rows = [" & ".join(cells) + r" \\" for cells in (*headings, *lines)]
+    rows.insert(len(headings), r"\hline")
+    opening = rf"\begin{{tabular}}{{{'l' * names}{'r' * (len(headings[-1]) - names)}}}"
     return "\n".join([f"% {latex_text(title)}", opening, *rows, r"\end{tabular}"])
 
 
 def titled(title: str, lines: list[list[str]], form: str, names: int) -> str:
     """A header and its lines as `table`, `markdown` or `latex`. The first columns hold `names`."""
     if form == "latex":
-        return tabular(title, [list(map(latex_text, lines[0]))], lines[1:], names)
+        heading, *body = (list(map(latex_text, line)) for line in lines)
+        return tabular(title, [heading], body, names)
     if form == "markdown":
         safe = [
             [c if re.fullmatch(_PLAIN, c) else markdown_text(c) for c in line] for line in lines
@@ -61,8 +62,11 @@ def titled(title: str, lines: list[list[str]], form: str, names: int) -> str:
 def render(table: pd.DataFrame, form: str) -> str:
     if form in TIDY:
         return tidy_text(table, form)
-    title = f"Measured on {table['dataset'].iloc[0]}: value [95% interval] (the best blind map)"
-    return titled(title, _wide(table), form, names=4 if "group" in table else 3)
+    blocks = []
+    for name, own in table.groupby("dataset", sort=False):
+        title = f"Measured on {name}: value [95% interval] (the best blind map)"
+        blocks.append(titled(title, _wide(own), form, names=4 if "group" in table else 3))
+    return "\n\n".join(blocks)
 
 
 def columns(lines: list[list[str]]) -> str:
@@ -75,5 +79,5 @@ def published_on_layereddepth() -> str:
     table = pd.read_csv(bundled("data/published-layereddepth.csv"), dtype=str)
     table["source"] = "published: " + table["source"]
     table = table[["model", "prompt", "metric", "subset", "value", "source"]]
-    title = "Published on layereddepth, not measured here; the split and the resizing may differ"
+    title = "Published on layereddepth, not measured here; only the validation split compares"
     return f"{title}\n{columns([list(table.columns), *table.to_numpy().tolist()])}"

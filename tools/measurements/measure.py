@@ -47,11 +47,13 @@ def store(folder, found, study, earlier=None):
     write_about(folder, **settings, images=(earlier["images"] if earlier else {}) | images)
 
 
-def measure(name, dataset, model, limit=0, methods=(), precision="float32", extend=False):
+def measure(name, dataset, model, limit=0, methods=(), extend=False, **options):
     parameters = {"models": model, "dataset": dataset, "limit": limit or None}
-    study = nb.Study(parameters | {"options": {"precision": precision}}, ["pairs", "depth", "twin"])
+    study = nb.Study(parameters | {"options": options}, ["pairs", "depth", "twin"])
     root, own = nb.bundled("data/measured"), slug(study.models[0].name)
     folder, data = root / name / own, study.dataset
+    if extend and data.has("twin"):
+        raise SystemExit("--extend would leave out the new images' twins. Measure it whole.")
     earlier = json.loads((folder / "about.json").read_bytes()) if extend else None
     if earlier:
         left = (sample for sample in data.samples if sample.name not in earlier["images"])
@@ -61,7 +63,7 @@ def measure(name, dataset, model, limit=0, methods=(), precision="float32", exte
     usual = ["all"] if data.has("pairs") else ["lvp"]
     # Every part must agree on which layer RGB is, so it is not left to each part's own pairs.
     scoring = {"assignment": _assignment(folder)} if earlier and data.has("pairs") else {}
-    found = study.measure(nb.Need(methods or usual, data, twins=not extend), **scoring)
+    found = study.measure(nb.Need(methods or usual, data), **scoring)
     store(folder, found, study, earlier)
     if found.dataset.has("twin"):
         store(root / f"{name}-twins" / own, found.twins, study)
@@ -79,5 +81,6 @@ if __name__ == "__main__":
     parser.add_argument("limit", nargs="?", type=int, default=0, help="0 for all images")
     parser.add_argument("methods", nargs="*")
     parser.add_argument("--precision", default="float32")
+    parser.add_argument("--device", default="auto")
     parser.add_argument("--extend", action="store_true")
     measure(**vars(parser.parse_args()))

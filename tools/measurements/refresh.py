@@ -10,12 +10,13 @@ from pathlib import Path
 import nbformat
 
 from mdnb.io.files import bundled
-from mdnb_tools.site.execution import execute
+from mdnb_tools.site.execution import execute, own_kernel
 
 if __name__ == "__main__":
     for path in map(Path, sys.argv[1:]):
         print(path, file=sys.stderr)
-        notebook = execute(path, {})
+        with own_kernel():
+            notebook = execute(path, {})
         nbformat.write(notebook, path)
         if path.stem == "overview":  # the README shows the front page's picture
             shown = (out.data for cell in notebook.cells for out in cell.get("outputs", ()))

@@ -22,13 +22,22 @@ class MdnbMap {
   // In the model's own units.
   value(point) {
     const disparity = this.at(point);
-    return { disparity, depth: -disparity, metres: 1 / disparity }[this.kind];
+    return { disparity, depth: -disparity, metres: 1 / Math.max(disparity, 0) }[this.kind];
+  }
+
+  around(point) {
+    return [-1, 0, 1].flatMap((x) => [-1, 0, 1].map((y) => this.at(point, x, y)));
+  }
+
+  // There, a small copy may show the other side of the edge, or a mix of both.
+  isNearEdge(point) {
+    const values = this.around(point);
+    return Math.max(...values) - Math.min(...values) > 0.05 * (this.range[1] - this.range[0]);
   }
 
   // 1 if `a` is nearer and -1 if `b` is. Null unless all the cells around them agree.
   order(a, b) {
-    const around = (point) => [-1, 0, 1].flatMap((x) => [-1, 0, 1].map((y) => this.at(point, x, y)));
-    const nearer = (one, other) => Math.min(...around(one)) > Math.max(...around(other));
+    const nearer = (one, other) => Math.min(...this.around(one)) > Math.max(...this.around(other));
     if (nearer(a, b)) return 1;
     return nearer(b, a) ? -1 : null;
   }

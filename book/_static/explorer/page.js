@@ -8,6 +8,13 @@
   const canvases = [part("photo"), part("depth")];
   const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
   const ORDERS = { 1: "A is nearer", 0: "a tie", "-1": "B is nearer", null: "too close to tell" };
+  const OUTCOMES = {
+    "own layers": "The model gives several layers, so the second map is its last.",
+    "no glass": "auto finds no glass here, so its map is the model's own.",
+    "no second surface": "auto finds glass here but no second surface, so its map is the model's own.",
+    "looks through": "auto finds that the model looks through the glass, so the second map is the pane.",
+    "reports the pane": "auto finds that the model reports the pane, so the second map is what lies behind.",
+  };
   const SNAP = 8; // pixels on the screen
   const clamp = (share) => Math.min(Math.max(share, 0), 1);
   const scenes = new Map();
@@ -51,7 +58,7 @@
     const hasTwin = Boolean(scene.views.twin?.maps[model]);
     const twin = hasTwin && state.has("twin");
     const view = scene.views[twin ? "twin" : "glass"];
-    const methods = Object.keys(view.maps[model]);
+    const methods = Object.keys(view.maps[model]).filter((each) => each !== "rgb");
     const method = methods.includes(state.get("method")) ? state.get("method") : "lvp";
     const photo = Object.assign(new Image(), { src: view.photo });
     await photo.decode();
@@ -78,11 +85,17 @@
 
   async function show() {
     const address = location.search;
-    const state = await readState().catch(() => null);
+    const loading = readState().catch(() => null);
+    if (!scenes.has(part("scene").value)) {
+      part("app").ariaBusy = true;
+      part("status").textContent = `Loading ${part("scene").value}…`;
+    }
+    const state = await loading;
     if (address !== location.search) return; // a later choice overtook it
+    part("app").ariaBusy = false;
     if (!state) return fail(`The scene ${part("scene").value}`);
     shown = state;
-    part("status").textContent = "";
+    part("status").textContent = remark();
     part("result").hidden = false;
     part("model").value = shown.model;
     part("method").value = shown.method;
@@ -94,6 +107,12 @@
     fillTable();
     drawSection();
     Object.assign(part("app").dataset, { scene: shown.scene.name, address });
+  }
+
+  function remark() {
+    const [, lacking] = index.methods.find(([name]) => name === asked().get("method") && name !== shown.method) ?? [];
+    if (lacking) return `${lacking} was not run here, so the second map is LVP's.`;
+    return OUTCOMES[shown.maps[1].outcome] ?? "";
   }
 
   function lines() {
@@ -149,7 +168,10 @@
   // At a labelled pair, a map's values and every order are the stored ones.
   function cellsOf({ map, isTrue }, layer) {
     const { points, pair, sign, scene } = shown;
-    const read = (point) => (map && point ? written(map.value(point), map, 3) : "");
+    const read = (point) => {
+      if (!map || !point) return "";
+      return `${written(map.value(point), map, 3)}${map.isNearEdge(point) ? " (at an edge)" : ""}`;
+    };
     const cells = [read(points[0]), read(points[1]), "choose two points", read(cursor)];
     if (pair >= 0 && isTrue) cells[2] = ORDERS[sign * scene.pairs[pair][`layer${layer}`]];
     else if (pair >= 0) {
@@ -189,7 +211,10 @@
   function listen(canvas) {
     const under = (event) => [event.offsetX / canvas.clientWidth, event.offsetY / canvas.clientHeight];
     canvas.addEventListener("pointermove", (event) => point(under(event).map(clamp)));
-    canvas.addEventListener("click", (event) => place(under(event).map(clamp), SNAP / canvas.clientWidth));
+    canvas.addEventListener("click", (event) => {
+      point(under(event).map(clamp)); // a finger gives no move before its tap
+      place(cursor, SNAP / canvas.clientWidth);
+    });
     canvas.addEventListener("focus", () => point(cursor ?? [0.5, 0.5]));
     canvas.addEventListener("keydown", (event) => {
       const [step, far] = [STEPS[event.key], event.shiftKey ? 0.005 : 0.04];

@@ -4,12 +4,12 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
-from helpers import PROBE, Function, save, texture, value
+from helpers import PROBE, Function, save, texture, value, write_video
 
 import mdnb
 import mdnb.notebook as nb
 from mdnb import MdnbError, MdnbWarning
-from mdnb.apps.video import SteadyColours, write_video
+from mdnb.apps.video import SteadyColours
 from mdnb.core.depthmap import DepthMap
 from mdnb_tools.probe.methods import reliability
 

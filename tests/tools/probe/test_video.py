@@ -8,9 +8,8 @@ import av
 import cv2
 import numpy as np
 import pytest
-from helpers import PROBE, Function, texture
+from helpers import PROBE, Function, texture, write_video
 
-from mdnb.apps.video import write_video
 from mdnb_tools.probe.clips import Clip
 from mdnb_tools.probe.steady import SteadyGlass
 

@@ -1,3 +1,4 @@
+import io
 import itertools
 import re
 import shlex
@@ -6,17 +7,19 @@ import subprocess
 import sys
 
 import nbformat
+import pandas as pd
 import pytest
-from helpers import ROOT, row, section
+from helpers import ROOT, Function, row, section
 
 import mdnb
 import mdnb.notebook as nb
 from mdnb import MdnbError
 from mdnb_tools.cli import COMMANDS
 from mdnb_tools.site import publishing
-from mdnb_tools.site.execution import execute, with_values
-from mdnb_tools.site.rendering import listed_notebooks
+from mdnb_tools.site.execution import execute, own_kernel, with_values
+from mdnb_tools.site.rendering import listed_notebooks, shorten_empty_sections
 
+RENDERS = {"GlassRooms": "glassrooms", "GlassRooms 2": "glassrooms2"}
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 
 
@@ -95,7 +98,8 @@ def test_a_cell_that_papermill_injected_earlier_overrides_no_parameter(tmp_path)
         for source, tag in {"a = 1": "parameters", "a = 2": "injected-parameters", "a": "x"}.items()
     ]
     nbformat.write(notebook, "again.ipynb")
-    cells = execute(tmp_path / "again.ipynb", {"a": 3}).cells
+    with own_kernel():
+        cells = execute(tmp_path / "again.ipynb", {"a": 3}).cells
     assert cells[-1].outputs[0].data["text/plain"] == "3"
 
 
@@ -145,7 +149,9 @@ def test_kernels_use_this_interpreter(tmp_path, monkeypatch):
     notebook = nbformat.read(NOTEBOOKS[0], 4)
     notebook.cells = [nbformat.v4.new_code_cell("import sys; print(sys.executable)")]
     nbformat.write(notebook, "which.ipynb")
-    assert execute(tmp_path / "which.ipynb", {}).cells[0].outputs[0].text.strip() == sys.executable
+    with own_kernel():
+        (cell,) = execute(tmp_path / "which.ipynb", {}).cells
+    assert cell.outputs[0].text.strip() == sys.executable
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
@@ -165,14 +171,57 @@ def test_committed_notebooks_were_executed_and_are_clean(path):
                 assert cell.metadata.mystnb.image.alt
 
 
-def test_each_cell_of_the_readme_is_the_score_that_its_row_and_column_name():
+def test_a_section_without_results_is_its_heading_and_one_line():
+    def cell(kind, source, *forms):
+        outputs = {"outputs": [nbformat.v4.new_output("display_data", each) for each in forms]}
+        make = getattr(nbformat.v4, f"new_{kind}_cell")
+        return make(source, metadata={"tags": ["optional"]}, **(outputs if forms else {}))
+
+    empty = [cell("markdown", "## A\n\nHow."), cell("code", "1", {"text/markdown": "Not run."})]
+    empty.append(cell("markdown", "What it shows."))
+    full = [cell("markdown", "## B\n\nHow."), cell("code", "2", {"text/html": "<table>"})]
+    notebook = nbformat.v4.new_notebook(cells=empty + full)
+    shorten_empty_sections(notebook)
+    assert [(each.source, *each.metadata.tags) for each in notebook.cells] == [
+        ("## A", "optional"),
+        ("1", "remove-input"),
+        ("What it shows.", "remove-cell"),
+        ("## B\n\nHow.", "optional"),
+        ("2", "optional"),
+    ]
+
+
+def test_the_manuals_recipe_for_nbval(brightness, dataset, home, tmp_path):
+    """A notebook that holds its progress bars passes with a full store and an empty one."""
+    study = f"nb.Study({{'models': [{brightness.spec!r}], 'dataset': {str(dataset)!r}}})"
+    code = f"import mdnb.notebook as nb\nnb.show({study}.measure().table[:1], ['model'])"
+    notebook = nbformat.read(NOTEBOOKS[0], 4)
+    notebook.cells = [nbformat.v4.new_code_cell(code)]
+    nbformat.write(notebook, "draft.ipynb")
+    subprocess.run([sys.executable, "-m", "papermill", "draft.ipynb", "mine.ipynb"], check=True)
+    assert '"stderr"' in (tmp_path / "mine.ipynb").read_text()
+    shutil.copy(ROOT / "book/examples/conftest.py", tmp_path)
+
+    def nbval():
+        command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "mine.ipynb"]
+        return subprocess.run(command, capture_output=True).returncode
+
+    assert nbval() == 0
+    shutil.rmtree(home)
+    assert nbval() == 0
+    Function(brightness.path, "-pixels.mean(axis=2)")
+    assert nbval() == 1
+
+
+def test_each_cell_of_the_readme_is_the_score_that_its_row_and_column_name(cli):
     lines = [line for line in (ROOT / "README.md").read_text().splitlines() if line.startswith("|")]
     header, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
-    study = nb.Study({"models": ["dpt", "zoedepth"]})
+    (command,) = re.findall(r"`mdnb (eval [^`]*)`", (ROOT / "README.md").read_text())
+    printed = pd.read_csv(io.StringIO(cli(*command.split(), "--format=csv")))
+    assert "passes to run" not in cli.stderr
     tables = {
         "Photographs": nb.stored("gdd-pairs").table,
-        "GlassRooms 2": study.measure(nb.Need(dataset="glassrooms2", twins=False)).table,
-        "GlassRooms": study.measure().table,
+        **{name: printed[printed["dataset"] == spec] for name, spec in RENDERS.items()},
         "The paper": nb.published(),
     }
     columns = {

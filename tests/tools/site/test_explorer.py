@@ -26,6 +26,7 @@ def site(tmp_path_factory):
     (folder / "book/explorer.html").write_text(f"<!doctype html>{style}{html}")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MDNB_HOME", str(folder / "home"))
+        patch.setattr(explorer, "PAINTED_SCENES", 3)
         explorer.write_data(folder / "_static/explorer", explorer.declare(PARAMETERS))
     return folder
 
@@ -107,8 +108,65 @@ def test_the_pointer_reads_the_true_layers(site, page):
     page.locator("#explorer-photo").hover(position={"x": x * scale, "y": y * scale})
     cells = page.locator("#explorer-orders td:last-child").all_inner_texts()[2:]
     truth = [layer.read(sample.size)[y, x] for layer in sample.layers]
-    assert [float(cell.removesuffix(" m")) for cell in cells] == pytest.approx(truth, rel=0.03)
+    assert [float(cell.split()[0]) for cell in cells] == pytest.approx(truth, rel=0.03)
     assert page.locator("#explorer-section polyline").count() == 4
+
+
+def cells_of(page, column):
+    explorer_orders(page)
+    return page.locator(f"#explorer-orders td:nth-child({column})").all_inner_texts()
+
+
+@pytest.mark.parametrize("method", ["auto", "label-free", "mask-true", "control-plane"])
+def test_a_metric_models_second_map_is_in_metres(site, page, method):
+    visit(page, site, f"model=zoedepth&method={method}")
+    found = nb.Study(PARAMETERS).measure(nb.Need([method]))
+    sample = found.dataset.samples[0]
+    at = next(place for place, pair in enumerate(sample.pairs) if pair.subset == "reverse")
+    disparity = found.map("zoedepth", method, sample).at(sample.points, sample.size)[at, 0]
+    number, unit = cells_of(page, 3)[1].split()
+    assert (float(number), unit) == (pytest.approx(1 / disparity, rel=1e-3), "m")
+
+
+def test_a_tap_places_a_point_and_moves_the_pointer(site, browser):
+    with browser.new_context(has_touch=True, is_mobile=True) as context:
+        visit(page := context.new_page(), site)
+        explorer_orders(page)
+        for x in (15, 120):
+            page.locator("#explorer-photo").tap(position={"x": x, "y": 20})
+            assert cells_of(page, 5) == cells_of(page, 3 if x == 15 else 4)
+
+
+def test_a_value_at_an_edge_is_marked(site, page):
+    glass = nb.Study(PARAMETERS).dataset.samples[0].glass()[240]
+    inside = glass.nonzero()[0]
+    visit(page, site, f"a={inside[-1]},240&b={inside[-1] - 60},240")
+    assert "at an edge" in cells_of(page, 3)[3]
+    assert "at an edge" not in cells_of(page, 4)[2]
+
+
+@pytest.mark.parametrize(
+    ("query", "remark"),
+    [
+        ("method=rgb", "^$"),
+        ("method=auto", "looks through the glass"),
+        ("method=auto&scene=railing-6", "finds no glass"),
+        ("method=auto&scene=window-1", "auto was not run here"),
+    ],
+)
+def test_the_second_map_is_explained(site, page, query, remark):
+    visit(page, site, query)
+    explorer_orders(page)
+    expect(page.locator("#explorer-status")).to_have_text(re.compile(remark))
+
+
+def test_the_old_scene_goes_while_the_next_loads(site, page):
+    visit(page, site)
+    explorer_orders(page)
+    page.route("**/scene-1.js", lambda route: None)
+    page.select_option("#explorer-scene", index=1)
+    expect(page.locator("#explorer-status")).to_contain_text("Loading")
+    expect(page.locator("#explorer-photo")).to_be_hidden()
 
 
 @pytest.mark.parametrize("lost", ["index.js", "scene-0.js"])

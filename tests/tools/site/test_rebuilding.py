@@ -15,7 +15,7 @@ def built(cli, brightness, monkeypatch, tmp_path):
     """Builds with the site's writing replaced, and says whether that was reached."""
     sites = []
 
-    def write_site(pages, stage, say):
+    def write_site(pages, kernels, stage, say):
         (stage / "index.html").write_text("a book")
         sites.append(stage)
         return stage

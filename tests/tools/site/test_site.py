@@ -6,7 +6,7 @@ import os
 import re
 import subprocess
 import sys
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 import nbformat
 import numpy as np
@@ -122,9 +122,12 @@ def test_a_downloaded_page_runs_under_papermill_with_the_readers_model(book, tmp
     download = book / "notebooks" / page.select_one("a.btn-download-source-button")["href"]
     cells = nbformat.read(download, 4).cells
     ours = nbformat.read(ROOT / "notebooks/fidelity.ipynb", 4).cells
-    changed = [a.metadata.tags for a, b in zip(cells, ours, strict=True) if a.source != b.source]
-    assert changed == [["parameters"]]
-    assert "Download as" not in download.read_text()
+    code = [(a, b) for a, b in zip(cells, ours, strict=True) if a.cell_type == "code"]
+    assert [a.metadata.tags for a, b in code if a.source != b.source] == [["parameters"]]
+    for path in download.parent.glob("*.ipynb"):
+        for cell in nbformat.read(path, 4).cells:
+            text = cell.source if cell.cell_type == "markdown" else str(cell.outputs)
+            assert not re.search(r"\]\((?!http)|:::|```\{|Download as", text), path.name
 
     command = [
         sys.executable,
@@ -145,6 +148,21 @@ def test_a_downloaded_page_runs_under_papermill_with_the_readers_model(book, tmp
     assert twins["low"].isna().all()  # as with one image
 
 
+@pytest.mark.parametrize("chapter", ["preference", "modulation", "ablations", "fidelity"])
+def test_an_answer_is_of_this_builds_models_alone(book, chapter):
+    assert not re.search("DPT|ZoeDepth", section(book, chapter).select_one(".tag_answer").text)
+
+
+def test_a_swiped_table_keeps_all_the_names_of_a_row(book, page):
+    page.goto((book / "notebooks/fidelity.html").as_uri())
+    table = page.locator(".mdnb-table", has_text="Dense errors under both fits")
+    table.evaluate("box => box.scrollLeft = 1000")
+    assert table.evaluate("box => box.scrollLeft") > 0
+    cell = table.locator("tbody td").first
+    assert cell.bounding_box()["x"] >= 0
+    assert cell.evaluate("cell => getComputedStyle(cell, '::after').content") == '"depth, RGB"'
+
+
 def test_the_menu_opens_on_a_phone(book, page):
     page.goto((book / "notebooks/overview.html").as_uri())
     page.locator("button.primary-toggle:visible").click()
@@ -160,17 +178,33 @@ def test_the_video_plays(book, page):
 
 @pytest.mark.parametrize(
     ("words", "first"),
-    [("KITTI", "fidelity"), ("ControlNet", "controlnet"), ("Table 1", "tables")],
+    [
+        ("KITTI", "fidelity"),
+        ("ControlNet", "controlnet"),
+        ("Table 1", "tables"),
+        ("Figure 13", "controlnet"),
+        ("75.5", "tables"),
+        ("Layer preference", "preference"),
+        ("SRA", "primer"),
+    ],
 )
 def test_search_finds_the_page_about_it_first(book, page, words, first):
     page.goto(f"{(book / 'search.html').as_uri()}?q={words}")
-    expect(page.locator("#search-results li a").first).to_have_attribute("href", re.compile(first))
+    best = page.locator("#search-results li").first
+    expect(best.locator("a")).to_have_attribute("href", re.compile(first))
+    assert words.lower() in best.inner_text().lower()
+    assert len(best.locator(".context").inner_text()) > 40
+
+
+def test_search_shows_text_as_text(book, page):
+    page.goto(f"{(book / 'search.html').as_uri()}?q={quote(HOSTILE[:18])}")
+    expect(page.locator("#search-results mark").first).to_have_text(HOSTILE[:18])
 
 
 def test_search_does_not_index_code(book):
     index = (book / "searchindex.js").read_text()
-    assert '"laplacian"' in index
-    assert '"reset_index"' not in index
+    assert "Laplacian" in index
+    assert "reset_index" not in index
 
 
 def test_each_table_and_figure_has_a_file_that_holds_it(book):
@@ -183,6 +217,7 @@ def test_each_table_and_figure_has_a_file_that_holds_it(book):
             files = [file for file in links if file.suffix == ".csv"]
             for table, file in zip(page.select(".mdnb-table"), files, strict=True):
                 shown = re.findall(r"<td>(-?\d+(?:\.\d+)?)(?: <small|</td>)", str(table))
+                assert re.fullmatch(r"[a-z-]+-\d+-[a-z].*", file.stem)
                 assert set(pd.read_csv(file)["value"].dropna()) <= set(map(float, shown)), file.name
 
 

@@ -49,6 +49,9 @@ def together(*flags: Callable[[Any], Any]) -> Callable[[Any], Any]:
 model = option("--model", metavar="M", default="dpt", help=MODEL)
 models = option("--model", "models", metavar="M", multiple=True, default=["dpt"], help=MODEL)
 dataset = option("--dataset", metavar="D", default="glassrooms", help=DATASET)
+datasets = option(
+    "--dataset", "datasets", metavar="D", multiple=True, default=["glassrooms"], help=DATASET
+)
 limit = option("--limit", metavar="N", type=COUNT, help="N images, in a seeded, stratified order")
 out = option("--out", metavar="DIR", type=path, required=True, help="the folder to write to")
 quiet = option("--quiet", is_flag=True, help="show no progress or notes; warnings remain")

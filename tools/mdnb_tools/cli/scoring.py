@@ -10,7 +10,6 @@ from mdnb_tools.cli import flags
 WORSE = 3  # a mistake exits with 1, and a misused flag with 2
 _FORMS = ["table", "csv", "json", "markdown", "latex"]
 _scoring = flags.together(
-    flags.dataset,
     flags.limit,
     option(
         "--method",
@@ -53,29 +52,56 @@ _table = flags.together(
 )
 
 
-def _print_scores(models: Any, form: str, **given: Any) -> None:
+def _scores(models: Any, dataset: Any, given: dict[str, Any]) -> tuple[Any, dict[str, str]]:
+    """The table, and why any model failed. Its notes and warnings are given now."""
     from mdnb.api import evaluate
-    from mdnb_tools.latex import paper_tables
-    from mdnb_tools.tables import published_on_layereddepth, render
+    from mdnb_tools.tables import published_on_layereddepth
 
-    table = evaluate(models, **given)
+    table = evaluate(models, dataset, **given)
     for text in table.attrs["warnings"]:
         warn(text)
     if not given["quiet"]:
         for text in table.attrs["notes"]:
             note(text)
-        if table["dataset"].iloc[0] == "layereddepth":
+        if dataset.name == "layereddepth":
             note(published_on_layereddepth())
     failures, table.attrs = table.attrs["failures"], {}  # or each line would copy the notes
-    print(paper_tables(table) if form == "paper" else render(table, form))
+    return table, failures
+
+
+def _print_scores(models: Any, specs: list[str], form: str, limit: int, **given: Any) -> None:
+    import pandas as pd
+
+    from mdnb.datasets import load_dataset
+    from mdnb_tools.latex import comparable, paper_tables
+    from mdnb_tools.tables import render
+
+    datasets = [load_dataset(spec, limit) for spec in dict.fromkeys(specs)]
+    if len({dataset.name for dataset in datasets}) < len(datasets):
+        raise MdnbError("Two of these datasets have the same name. Score them in two commands.")
+    if len(datasets) > 1 and (given["rows"] or given["masks"]):
+        raise MdnbError("--rows and --masks are for one dataset. Give each its own command.")
+    tables, failures = [], dict[str, str]()
+    any_dense = any(dataset.has("depth") for dataset in datasets)
+    for dataset in datasets:
+        if len(datasets) > 1 and not given["quiet"]:
+            note(f"On {dataset.name}:")
+        unused = {"align": None, "crop": None} if any_dense and not dataset.has("depth") else {}
+        table, failed = _scores(models, dataset, given | unused)
+        tables.append(table)
+        failures |= failed
+    table, resize = pd.concat(tables, ignore_index=True), given.get("resize", "640x480")
+    published_on = [dataset.name for dataset in datasets if comparable(dataset, resize)]
+    print(paper_tables(table, published_on) if form == "paper" else render(table, form))
     flags.fail_if_any(failures)
 
 
 @command("eval")
-@flags.together(flags.models, flags.prompts, _scoring, _table, flags.many_passes)
-def evaluate(prompts: list[str], **given: Any) -> None:
-    """Score models on a dataset."""
-    _print_scores(prompts=prompts or ([] if given["methods"] else ["lvp"]), **given)
+@flags.together(flags.models, flags.datasets, flags.prompts, _scoring, _table, flags.many_passes)
+def evaluate(prompts: list[str], datasets: list[str], **given: Any) -> None:
+    """Score models on one or more datasets."""
+    prompts = prompts or ([] if given["methods"] else ["lvp"])
+    _print_scores(specs=datasets, prompts=prompts, **given)
 
 
 @command()
@@ -88,8 +114,8 @@ def evaluate(prompts: list[str], **given: Any) -> None:
     help="a folder with a .npy, .npz, 16-bit PNG or TIFF for each image stem",
 )
 @option("--name", default="maps", help="what the table calls the model")
-@flags.together(flags.larger, _scoring, _table, flags.quiet)
-def score(maps: list[tuple[str, str]], name: str, **given: Any) -> None:
+@flags.together(flags.larger, flags.dataset, _scoring, _table, flags.quiet)
+def score(maps: list[tuple[str, str]], name: str, dataset: str, **given: Any) -> None:
     """Score maps that were saved by any program."""
     from mdnb.methods.prompts import Prompt
     from mdnb.models import saved_maps
@@ -100,7 +126,8 @@ def score(maps: list[tuple[str, str]], name: str, **given: Any) -> None:
         raise MdnbError("Give --maps rgb=DIR, and each other prompt's folder once.")
     # The maps are made already, so a prompt is only a label here and may have any name.
     labels = [Prompt(key, {"source": key}, lambda image: image) for key in folders if key != "rgb"]
-    _print_scores(saved_maps(name, SavedMaps(folders), given["larger"]), prompts=labels, **given)
+    model = saved_maps(name, SavedMaps(folders), given["larger"])
+    _print_scores(model, [dataset], prompts=labels, **given)
 
 
 def _evaluate_both(specs: list[str], given: dict[str, Any]) -> Any:
@@ -148,7 +175,7 @@ def _evaluate_both(specs: list[str], given: dict[str, Any]) -> Any:
     help=f"exit with {WORSE} if B is clearly worse in [METHOD/]METRIC[/SUBSET]",
 )
 @option("--format", "form", type=Choice(_FORMS), default="table", help="csv and json are tidy rows")
-@flags.together(flags.prompts, _scoring, flags.many_passes)
+@flags.together(flags.dataset, flags.prompts, _scoring, flags.many_passes)
 def compare(model: list[str], fail_if_worse: list[str], form: str, **given: Any) -> int:
     """Compare two models on the same pairs, and fail if the second is worse."""
     import pandas as pd

@@ -13,7 +13,7 @@ from mdnb.io.files import bundled
 from mdnb.report.names import title
 from mdnb_tools.site import downloads, publishing
 from mdnb_tools.site.builder import execute_page
-from mdnb_tools.site.execution import Notebook
+from mdnb_tools.site.execution import Notebook, own_kernel
 from mdnb_tools.site.pages import Request, plan_pages
 from mdnb_tools.site.planning import run_passes, taken_as_checked
 
@@ -83,7 +83,7 @@ def write_card(request: Request, out: Path, edited: Path | None = None) -> Path:
         raise ModelError("\n".join(failures.values()))
     if not page.run:
         raise MdnbError(f"No model has maps of {request.datasets[0]}; see `mdnb data export`.")
-    with taken_as_checked(models):
+    with taken_as_checked(models), own_kernel():
         notebook = execute_page(page)
     heading = f"Report card: {', '.join(title(model.name) for model in models)}"
     with tempfile.TemporaryDirectory(prefix="mdnb-") as folder:

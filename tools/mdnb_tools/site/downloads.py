@@ -2,16 +2,19 @@
 
 import base64
 import copy
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import nbformat
 
-from mdnb.io.files import slug, write_atomically
+from mdnb.io.files import write_atomically
 from mdnb.report.figures import VECTOR_TYPES
 from mdnb.report.tables import CSV
 from mdnb_tools.site.execution import Notebook
+
+_LINK_IN_BOOK = re.compile(r"\[([^][]*)\]\((?!https?:)[^()\s]*\)")
 
 
 def _shown(notebook: Notebook, *kinds: str) -> list[tuple[Any, Any]]:
@@ -25,10 +28,10 @@ def _shown(notebook: Notebook, *kinds: str) -> list[tuple[Any, Any]]:
     ]
 
 
-def _link_below(cell: Any, output: Any, file: str, saved_as: str = "") -> None:
+def _link_below(cell: Any, output: Any, file: str) -> None:
     """In the caption, if there is one: the page would repeat that for a further output."""
     label = f"Download as {file.rpartition('.')[2].upper()}"
-    link = f'<a class="download" href="../{quote(file)}" download="{saved_as}">{label}</a>'
+    link = f'<a class="download" href="../{quote(file)}" download>{label}</a>'
     figure = cell.metadata.get("mystnb", {}).get("figure", {})
     if "caption" in figure:
         figure["caption"] += f" {link}"
@@ -39,8 +42,12 @@ def _link_below(cell: Any, output: Any, file: str, saved_as: str = "") -> None:
 
 
 def write_notebook(notebook: Notebook, name: str, site: Path) -> None:
-    """Where the page's download button looks: as it ran, without the page's own links."""
+    """Where the page's download button looks: as it ran, without links that need the book."""
     plain = copy.deepcopy(notebook)
+    for cell in (cell for cell in plain.cells if cell.cell_type == "markdown"):
+        cell.source = _LINK_IN_BOOK.sub(r"\1", cell.source)
+    for _, output in _shown(plain, "text/markdown"):
+        output.data["text/markdown"] = _LINK_IN_BOOK.sub(r"\1", output.data["text/markdown"])
     for _, output in _shown(plain, *VECTOR_TYPES.values()):
         output.data = {k: v for k, v in output.data.items() if k not in VECTOR_TYPES.values()}
     write_atomically(site / f"_sources/notebooks/{name}.ipynb", nbformat.writes(plain).encode())
@@ -60,7 +67,7 @@ def write_figures(notebook: Notebook, name: str, site: Path, linked: bool = True
 
 def write_tables(notebook: Notebook, name: str, site: Path) -> None:
     for number, (cell, output) in enumerate(_shown(notebook, CSV), 1):
-        file = f"tables/{name}-{number}.csv"
+        subject = re.sub(r"\W+", "-", output.metadata.get("caption", "").lower(), flags=re.ASCII)
+        file = f"tables/{name}-{number}-{subject[:80]}".rstrip("-") + ".csv"
         write_atomically(site / file, f"{output.data.pop(CSV)}\n".encode())
-        subject = slug(output.metadata.get("caption") or str(number))
-        _link_below(cell, output, file, f"{slug(name)}-{subject}.csv")
+        _link_below(cell, output, file)

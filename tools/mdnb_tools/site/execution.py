@@ -38,7 +38,7 @@ def tagged_source(notebook: Notebook, tag: str) -> str:
 
 
 @contextlib.contextmanager
-def own_kernel(environment: Mapping[str, str]) -> Iterator[None]:
+def own_kernel(environment: Mapping[str, str] = {}) -> Iterator[None]:
     """Make `python3` mean this interpreter, whatever kernels the user has registered.
 
     The kernel gets the variables of `environment`, besides ours.
@@ -97,8 +97,8 @@ def _set_parameters(notebook: Notebook, parameters: Parameters) -> None:
             cell.source = with_values(cell.source, parameters)
 
 
-def execute(source: Path, parameters: Parameters, environment: Mapping[str, str] = {}) -> Notebook:
-    """The executed notebook, with other values for some parameters. Progress shows on stderr."""
+def execute(source: Path, parameters: Parameters) -> Notebook:
+    """The executed notebook, with other values for some parameters. Call it inside `own_kernel`."""
     import papermill
 
     notebook = read_notebook(source)
@@ -106,15 +106,14 @@ def execute(source: Path, parameters: Parameters, environment: Mapping[str, str]
         _set_parameters(notebook, parameters)
     logging.getLogger("papermill").setLevel(logging.ERROR)
     try:
-        with own_kernel(environment):
-            executed = papermill.execute_notebook(
-                notebook,
-                None,
-                kernel_name="python3",
-                progress_bar=False,
-                log_output=True,
-                stderr_file=sys.stderr,
-            )
+        executed = papermill.execute_notebook(
+            notebook,
+            None,
+            kernel_name="python3",
+            progress_bar=False,
+            log_output=True,
+            stderr_file=sys.stderr,
+        )
     except papermill.PapermillExecutionError as error:
         code = "\n".join(f"    {line}" for line in error.source.splitlines()[:6])
         raise MdnbError(
@@ -150,7 +149,7 @@ def open_lab(folder: Path) -> int:
         "--LabApp.news_url=None",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     ]
-    with own_kernel({}):
+    with own_kernel():
         return subprocess.run(
             [sys.executable, "-m", "jupyterlab", *quiet, str(folder)], check=False
         ).returncode

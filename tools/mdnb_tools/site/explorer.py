@@ -15,7 +15,7 @@ import numpy as np
 from mdnb.book.chapter import Measurement, Need, Study
 from mdnb.core.arrays import SMALL_SIDE, Array, fit_within
 from mdnb.core.dense import fit_line
-from mdnb.core.depthmap import DepthMap, nearness
+from mdnb.core.depthmap import DepthMap, Kind, nearness
 from mdnb.datasets.sample import Sample
 from mdnb.io.files import write_atomically
 from mdnb.io.images import jpeg_address, read_image
@@ -51,27 +51,47 @@ def _grid(disparity: Array) -> dict[str, Any]:
     }
 
 
+def _inverse(values: Array, sky: float) -> Array:
+    return np.asarray(np.divide(1, values, out=np.full_like(values, sky), where=values > 0))
+
+
 def _true_layers(sample: Sample) -> list[Array]:
     """Small copies, in 1 / metres, with 0 for sky."""
     size, layers = fit_within(sample.size, SMALL_SIDE), []
     for layer in sample.layers or ():
         metres = cv2.resize(layer.read(sample.size), size, interpolation=cv2.INTER_NEAREST_EXACT)
-        layers.append(np.divide(1, metres, out=np.zeros_like(metres), where=metres > 0))
+        layers.append(_inverse(metres, 0))
     return layers
 
 
-def _map(found: DepthMap, sample: Sample, truth: Sequence[Array]) -> dict[str, Any]:
-    """With its orders and values at the labelled pairs, which are those that were scored."""
+def _map(found: DepthMap, kind: Kind, sample: Sample, truth: Sequence[Array]) -> dict[str, Any]:
+    """With its orders and values at the labelled pairs, which are those that were scored.
+
+    The page gives it in the model's own `kind` of units, though methods work in disparity.
+    """
     small = DepthMap(found.disparity(), "disparity").resized(fit_within(sample.size, SMALL_SIDE))
-    about = _grid(small.values) | {"kind": found.kind}
+    about = _grid(small.values) | {"kind": kind}
     if sample.pairs:
         values = found.at(sample.points, sample.size)
         first, second = nearness(values, found.kind).T
         about["orders"] = ((first > second).astype(int) - (first < second)).tolist()
+        if found.kind != kind:
+            values = -values if kind == "depth" else _inverse(values, np.inf)
         about["values"] = np.where(np.isfinite(values), values, None).tolist()  # type: ignore[call-overload]
     if truth and (opaque := (truth[0] == truth[1]) & (truth[0] > 0)).any():
         about["fit"] = [float(v) for v in fit_line(small.values[opaque], truth[0][opaque])]
     return about
+
+
+def _maps(run: Measurement, model: str, sample: Sample, truth: Sequence[Array]) -> dict[str, Any]:
+    """By method, the layer that is not the model's own map, and how the method came by it."""
+    measured = {"rgb", "lvp", *run.table.loc[run.table["model"] == model, "prompt"]}
+    kind, maps = run.map(model, "rgb", sample).kind, {}
+    for method in (name for name in _METHODS if name in run.methods and name in measured):
+        found = run.prediction(model, method, sample)
+        second = found.layers[-1 if found.rgb_layer == 1 else 0]
+        maps[method] = _map(second, kind, sample, truth) | {"outcome": found.outcome}
+    return maps
 
 
 def _view(runs: Sequence[Measurement], sample: Sample, truth: Sequence[Array]) -> dict[str, Any]:
@@ -80,13 +100,7 @@ def _view(runs: Sequence[Measurement], sample: Sample, truth: Sequence[Array]) -
     for run in runs:
         if any(each.name == sample.name for each in run.dataset.samples):
             for model in run.models:
-                measured = set(run.table.loc[run.table["model"] == model, "prompt"]) | {
-                    "rgb",
-                    "lvp",
-                }
-                for method in (m for m in _METHODS if m in run.methods and m in measured):
-                    found = _map(run.map(model, method, sample), sample, truth)
-                    maps.setdefault(model, {})[method] = found
+                maps[model] = maps.get(model, {}) | _maps(run, model, sample, truth)
     size = fit_within(sample.size, 640)
     photo = cv2.resize(read_image(sample.image), size, interpolation=cv2.INTER_AREA)
     return {"photo": jpeg_address(photo), "maps": maps}

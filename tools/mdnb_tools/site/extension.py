@@ -5,6 +5,8 @@ from typing import Any
 from docutils import nodes
 from latex2mathml.converter import convert
 
+from mdnb_tools.site import search
+
 
 def _write_maths(translator: Any, node: nodes.Element) -> None:
     """As MathML, which browsers draw themselves: MathJax would be the only remote load."""
@@ -14,20 +16,6 @@ def _write_maths(translator: Any, node: nodes.Element) -> None:
     else:
         translator.body.append(convert(node.astext()))
     raise nodes.SkipNode
-
-
-def _index_without_code(app: Any) -> None:
-    """The code of a chapter names everything, and would bury the pages that are about it."""
-    builder, index_page = app.builder, app.builder.index_page
-
-    def index_prose(name: str, tree: nodes.document, title: str) -> None:
-        prose = tree.deepcopy()
-        for part in list(prose.findall(nodes.container)):
-            if "cell_input" in part["classes"]:
-                part.parent.remove(part)
-        index_page(name, prose, title)
-
-    builder.index_page = index_prose
 
 
 def _drop_thebe(app: Any, *page: Any) -> None:
@@ -43,6 +31,6 @@ def _drop_thebe(app: Any, *page: Any) -> None:
 
 def setup(app: Any) -> dict[str, bool]:
     app.add_html_math_renderer("mathml", (_write_maths, None), (_write_maths, None))
-    app.connect("builder-inited", _index_without_code)
+    search.connect(app)
     app.connect("html-page-context", _drop_thebe, priority=900)
     return {"parallel_read_safe": True}

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import nbformat
 import yaml
@@ -20,6 +21,28 @@ def listed_notebooks() -> list[str]:
     toc = yaml.safe_load(bundled("_toc.yml").read_bytes())
     files = [toc["root"], *(each["file"] for part in toc["parts"] for each in part["chapters"])]
     return [Path(file).name for file in files if file.startswith("notebooks/")]
+
+
+def _has_results(cell: Any) -> bool:
+    forms = (output.get("data", {}) for output in cell.get("outputs", ()))
+    return any(each.keys() - {"text/markdown"} for each in forms)
+
+
+def shorten_empty_sections(notebook: Notebook) -> None:
+    """A section whose cells are tagged `optional` may have no table or figure in this build.
+
+    The page then keeps only its heading, and the sentence that says why.
+    """
+    sections: list[list[Any]] = []
+    for cell in notebook.cells:
+        if "optional" in cell.metadata.get("tags", ()):
+            if not sections or (cell.cell_type == "markdown" and cell.source.startswith("#")):
+                sections.append([])
+            sections[-1].append(cell)
+    for first, *others in (cells for cells in sections if not any(map(_has_results, cells))):
+        first.source = first.source.partition("\n")[0]
+        for cell in others:
+            cell.metadata.tags = ["remove-input" if cell.get("outputs") else "remove-cell"]
 
 
 def with_remark(notebook: Notebook, name: str, remark: str) -> Notebook:
@@ -57,7 +80,7 @@ def render(notebooks: Mapping[str, Notebook], source: Path, strict: bool) -> Pat
     lines = done.stderr.replace(f"{source}/", "").splitlines()
     faults = [line for line in lines if "WARNING" in line or "ERROR" in line]
     if done.returncode or (strict and faults):
-        reasons = "\n".join(faults or lines[-15:])
+        reasons = "\n".join(faults or [line for line in lines if line[:1].isalpha()][-15:])
         raise MdnbError(f"Jupyter Book failed; the previous book is unchanged.\n{reasons}")
     for fault in faults:
         warn(fault)

@@ -1,0 +1,4 @@
+def pytest_collectstart(collector):
+    """Progress goes to stderr, and depends on what is stored already. Every result is compared."""
+    if hasattr(collector, "skip_compare"):
+        collector.skip_compare += ("stderr",)
