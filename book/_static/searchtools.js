@@ -32,7 +32,10 @@ addEventListener("DOMContentLoaded", () => {
     return paragraph;
   }
 
-  const matches = mdnbPages.flatMap(match).sort((one, other) => other.score - one.score);
+  // Pages that have only the separate words are given if none has the phrase.
+  const loose = mdnbPages.flatMap(match).sort((one, other) => other.score - one.score);
+  const exact = loose.filter(({ score }) => score >= 1);
+  const matches = exact.length ? exact : loose;
   const list = create("ul", { className: "search" });
   for (const { page, section } of matches) {
     const textContent = [...new Set([page.title, section.title])].join(": ");

@@ -56,7 +56,7 @@ def doubt(results: Results, model: str, method: str = "rgb") -> str | None:
     ordinary = results.ordinary_pairs()
     right = summarise(ordinary[ordinary["model"] == model], ["model"], "sra2")
     if not (right["low"] > 50).all():
-        return "This model orders ordinary pairs no better than chance."
+        return "Even on pairs with one right order, it is not clearly better than chance."
     detail = _table_row(results, model, method, "detail")
     if detail and not detail.low > LEAST_DETAIL:
         return "Its second map is not shown to keep the scene's detail, so there is no verdict."

@@ -54,7 +54,7 @@ EXPECTED = {
     "blur": "no evidence",
     "rgb-twice": "no evidence",
     "swapped": "no evidence",
-    "chance": "orders ordinary pairs no better than chance.",
+    "chance": "it is not clearly better than chance.",
     "fills-every-frame": "not shown to need the glass",
 }
 

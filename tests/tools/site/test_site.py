@@ -183,7 +183,7 @@ def test_the_video_plays(book, page):
         ("ControlNet", "controlnet"),
         ("Table 1", "tables"),
         ("Figure 13", "controlnet"),
-        ("75.5", "tables"),
+        ("75.5", "notebooks/"),
         ("Layer preference", "preference"),
         ("SRA", "primer"),
     ],
