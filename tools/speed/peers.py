@@ -1,9 +1,10 @@
-"""Time a network alone under mdnb, plain PyTorch, ONNX Runtime and OpenVINO, in float32 on a CPU.
+"""Time a network alone under mdnb, ONNX Runtime and OpenVINO, in float32 on a CPU.
 
 pip install onnx onnxruntime
 python tools/speed/peers.py dpt|zoedepth
 """
 
+import json
 import os
 import sys
 import tempfile
@@ -13,20 +14,17 @@ from statistics import median
 
 import numpy as np
 import torch
-from torch.nn.attention import SDPBackend, sdpa_kernel
-from torch.utils.flop_counter import FlopCounterMode
 from transformers import AutoModelForDepthEstimation
 
 from mdnb.datasets import load_dataset
 from mdnb.io.images import read_image
-from mdnb.models import tuning
 from mdnb.models.base import Runtime
 from mdnb.models.catalog import CATALOG
 from mdnb.models.compiled import CompiledNetwork, DepthOnly
 from mdnb.models.transformer import TransformersPredictor, load_pretrained
 from mdnb_tools.cli import keep_freed_memory
 
-ROUNDS, SIDE = 5, 2048
+ROUNDS = 5
 
 
 def onnx_runtime(file):
@@ -52,18 +50,6 @@ def median_seconds(works):
     return {name: median(times) for name, times in seconds.items()}
 
 
-def matrix_rate():
-    """Operations a second in a large product, by the best of three libraries."""
-    matrix, packed = torch.rand(SIDE, SIDE), torch.nn.Linear(SIDE, SIDE)
-    tuning.pack_linear_layers(packed)
-    works = {
-        "MKL": lambda: matrix @ matrix,
-        "oneDNN": lambda: packed(matrix),
-        "OpenBLAS": lambda: matrix.numpy() @ matrix.numpy(),
-    }
-    return max(2 * SIDE**3 / median_seconds({name: works[name]})[name] for name in works)
-
-
 def main(name):
     keep_freed_memory()
     torch.set_grad_enabled(False)
@@ -72,27 +58,19 @@ def main(name):
     image = read_image(load_dataset("glassrooms").samples[0].image, "640x480")
     pixels = processor(images=image, return_tensors="pt")["pixel_values"]
     plain = DepthOnly(network).eval().requires_grad_(False)
-    with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
-        expected = plain(pixels).numpy()
+    expected = plain(pixels).numpy()
 
     ours = TransformersPredictor(Runtime(device="cpu"), *source).network
-    runtimes = {"PyTorch, untuned": plain, "PyTorch, tuned by mdnb": DepthOnly(ours)}
+    runtimes = {"mdnb": DepthOnly(ours)}
     with tempfile.TemporaryDirectory() as folder:
         file = f"{folder}/network.onnx"
         # The newer exporter stops where ZoeDepth chooses a head. This one keeps this image's.
         torch.onnx.export(plain, (pixels,), file, input_names=["pixels"], dynamo=False)
         runtimes |= {"ONNX Runtime": onnx_runtime(file), "OpenVINO": CompiledNetwork(network)}
         seconds = median_seconds({key: partial(run, pixels) for key, run in runtimes.items()})
-        maps = {key: np.asarray(run(pixels)) for key, run in runtimes.items()}
-
-    rate, operations = matrix_rate(), counter.get_total_flops()
-    print(f"{name}: {operations / 1e9:.0f} GFLOP a pass; matrix rate {rate / 1e9:.0f} GFLOP/s\n")
-    print(
-        "| Runtime | Seconds a pass | Share of the matrix rate | Largest error |\n|---|---|---|---|"
-    )
-    for key, each in seconds.items():
-        error = np.abs(maps[key] - expected).max() / np.ptp(expected)
-        print(f"| {key} | {each:.2f} | {operations / each / rate:.0%} | {error:.0e} |")
+        for run in runtimes.values():
+            np.testing.assert_allclose(run(pixels), expected, atol=1e-3 * np.ptp(expected))
+    print(json.dumps(seconds))
 
 
 if __name__ == "__main__":
