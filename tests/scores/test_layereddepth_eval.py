@@ -143,7 +143,10 @@ def test_published_rows_go_to_stderr_on_this_dataset_only(cli, dataset):
     maps()
     out = cli("score", "--dataset", DATA, "--maps=rgb=maps/rgb", "--larger=farther")
     lines = [" ".join(line.split()) for line in cli.stderr.splitlines()]
-    assert "seegroup native tuples_all quadruplets 70.09 published: SeeGroup's paper" in lines
+    assert (
+        "seegroup native tuples_all quadruplets 70.09 published: SeeGroup's paper on the test split"
+        in lines
+    )
     assert "tuples_all" in out
     assert "seegroup" not in out
     cli("eval", "--model", write_maps(Path("other")), "--dataset", dataset, "--larger=nearer")

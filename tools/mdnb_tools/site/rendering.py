@@ -1,5 +1,6 @@
 """Turn executed notebooks and the manual into HTML, with Jupyter Book."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -80,7 +81,7 @@ def render(notebooks: Mapping[str, Notebook], source: Path, strict: bool) -> Pat
     lines = done.stderr.replace(f"{source}/", "").splitlines()
     faults = [line for line in lines if "WARNING" in line or "ERROR" in line]
     if done.returncode or (strict and faults):
-        reasons = "\n".join(faults or [line for line in lines if line[:1].isalpha()][-15:])
+        reasons = "\n".join(faults + [line for line in lines if re.match(r"\w*Error", line)])
         raise MdnbError(f"Jupyter Book failed; the previous book is unchanged.\n{reasons}")
     for fault in faults:
         warn(fault)

@@ -34,8 +34,8 @@ def connect(app: Any) -> None:
 
     def add_page(app: Any, name: str, template: str, context: Any, tree: Any) -> None:
         if tree is not None and (sections := sections_of(context["body"])):
-            listed = app.env.external_site_map[name].title  # its name in the sidebar
-            title = listed or sections[0]["title"]
+            listed = app.env.external_site_map.get(name)  # for its name in the sidebar
+            title = (listed and listed.title) or sections[0]["title"]
             pages.append({"address": f"{name}.html", "title": title, "sections": sections})
 
     def write_index(app: Any, error: Exception | None) -> None:
