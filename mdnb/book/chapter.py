@@ -268,7 +268,7 @@ class Study:
         """Say what this run of the chapter measures, and what its dataset lacks."""
         own = self.dataset
         dataset, options = dataset or own, self.options
-        models = ", ".join(named(model.name) for model in self.models)
+        models = " and ".join(named(model.name) for model in self.models)
         who = f"measures {models} on" if self.needs else "runs no model, and describes"
         text = f"This page {who} {len(dataset.samples):,} images of {named(dataset.name)}"
         if (options.resize, options.precision) != (RunOptions.resize, RunOptions.precision):

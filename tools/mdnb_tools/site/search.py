@@ -11,7 +11,7 @@ from typing import Any
 from bs4 import BeautifulSoup
 
 # A chapter's code names everything, and would bury the pages that are about it.
-_NOT_PROSE = ".cell_input, details, .headerlink, .download, .toctree-wrapper, script, svg"
+_NOT_PROSE = ".cell_input, details, .headerlink, .cell_output .download, .toctree-wrapper, script"
 
 
 def sections_of(body: str) -> list[dict[str, str]]:
