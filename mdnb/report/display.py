@@ -26,8 +26,10 @@ def say(text: str | Iterable[str], lead: str = "") -> None:
 def _lead(question: str, results: Results) -> str:
     if not (question and results.scored):
         return ""
-    count = max(rows["image"].nunique() for rows in results.scored.values())
-    images = "one image" if count == 1 else f"{count:,} images"
+    shown = pd.concat(rows[["model", "image"]] for rows in results.scored.values())
+    counts = [f"{count:,}" for count in shown.groupby("model", sort=False)["image"].nunique()]
+    how_many = counts[0] if len(set(counts)) == 1 else " and ".join(counts)  # model by model
+    images = "one image" if how_many == "1" else f"{how_many} images"
     return f"**{question}** On {images} of {named(results.name)}:"
 
 

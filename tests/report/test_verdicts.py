@@ -245,3 +245,16 @@ def test_blends_of_the_truth_with_a_blind_map_lie_in_order(work, blind):
     assert scores[0] == 0
     assert (np.diff(scores) >= 0).all()
     assert 0 < scores[2] < scores[3] < scores[4]
+
+
+def test_a_question_gives_each_models_number_of_images(monkeypatch):
+    said, photos = [], nb.stored("gdd-pairs")
+    monkeypatch.setattr("mdnb.report.display.display", lambda forms, raw: said.append(forms))
+    images = photos.rows("sra1")["image"].unique()
+    fewer = {
+        s: r[(r["model"] == "dpt") | r["image"].isin(images[:20])] for s, r in photos.scored.items()
+    }
+    for results in (photos, replace(photos, scored=fewer)):
+        nb.say_verdicts(results, question="Is it so?")
+    assert "On 173 images" in said[0]["text/markdown"]
+    assert "On 173 and 20 images" in said[1]["text/markdown"]
