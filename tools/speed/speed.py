@@ -190,10 +190,16 @@ def memory(work, _):
     picture.resize((10_320, 7_740), Image.Resampling.NEAREST).save(work / "large.jpg")
     commands = {
         "24-megapixel frames with true depth": ["eval", "--dataset=eth3d:eth3d"],
-        "`probe --ply` of 80 megapixels": ["probe", "large.jpg", "--ply", "--out=out"],
+        "`probe --ply` of 80 megapixels": [
+            "probe",
+            "large.jpg",
+            "--ply",
+            "--out=out",
+            "--method=label-free",
+        ],
     }
     for name, arguments in commands.items():
-        peak = timed([*MDNB, *arguments, model, "--method=label-free"], work).gigabytes
+        peak = timed([*MDNB, *arguments, model], work).gigabytes
         report(f"Memory for {name}", "2 GB", f"{peak:.2f} GB")
 
 
