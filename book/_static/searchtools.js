@@ -1,6 +1,6 @@
 "use strict";
 
-// Takes the place of Sphinx's search. It finds text as it is typed, and shows where it stands.
+// Takes the place of Sphinx's search. It finds phrases and numbers, and gives an excerpt.
 addEventListener("DOMContentLoaded", () => {
   const query = (new URLSearchParams(location.search).get("q") ?? "").trim();
   if (!query) return;

@@ -38,10 +38,10 @@ def _memory(process):
     return total
 
 
-def timed(command, home, **variables):
+def timed(command, home):
     """In a process of its own, with its store in `home`."""
     home.mkdir(exist_ok=True)
-    environment, peak = os.environ | {"MDNB_HOME": str(home), **variables}, 0
+    environment, peak = os.environ | {"MDNB_HOME": str(home)}, 0
     with tempfile.TemporaryFile() as log:
         start = time.perf_counter()
         process = psutil.Popen(command, cwd=home, env=environment, stdout=log, stderr=log)
