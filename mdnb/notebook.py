@@ -12,7 +12,7 @@ from IPython.display import HTML, display
 
 from mdnb.apps import controlnet
 from mdnb.apps.video import SteadyColours, depth_streams, write_timed
-from mdnb.book.chapter import Measurement, Need, Study
+from mdnb.book.chapter import Need, Study
 from mdnb.book.measured import stored
 from mdnb.core import dense
 from mdnb.core.arrays import Array
@@ -40,7 +40,6 @@ __all__ = [
     "CATALOG",
     "MD3K_PAIRS",
     "DepthMap",
-    "Measurement",
     "Need",
     "SteadyColours",
     "Study",

@@ -1,7 +1,7 @@
 """Maps, and what their values mean. Direction is resolved here and nowhere else."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import cv2
@@ -128,3 +128,11 @@ class Prediction:
     @property
     def is_one_map(self) -> bool:
         return len(self.layers) == 1 and self.glass is None
+
+    def in_units_of(self, own: DepthMap) -> "Prediction":
+        """Methods make their layers as disparity, on the scale of the model's `own` map."""
+        layers = (
+            each if each.kind == own.kind else own.resized(each.size).changed_to(each.values)
+            for each in self.layers
+        )
+        return replace(self, layers=tuple(layers)) if self.one_scale else self

@@ -114,5 +114,4 @@ def infer(
             for batch, outputs in backend(_batches(passes, options.resize, size, threads))
             for each, output in zip(batch, outputs, strict=True)
         )
-    for _ in _ahead(calls, threads, size + 1):
-        pass
+    list(_ahead(calls, threads, size + 1))

@@ -58,13 +58,17 @@ def _computed(run: Run, model: Model, sample: Sample, jobs: Iterable[Job]) -> di
     view, twin = run.view(model, sample), run.view(model, run.twins.get(sample.name, sample))
 
     @cache
-    def predict(method: Method, of_twin: bool) -> Prediction:
-        return method.predict(twin if of_twin else view)
+    def predict(method: Method, of_twin: bool, to_fit: bool) -> Prediction:
+        passes = twin if of_twin else view
+        if to_fit:  # in the model's units, so that it gets the kind of fit that the RGB map gets
+            return predict(method, of_twin, False).in_units_of(passes.map())
+        return method.predict(passes)
 
     values = {}
     for method, readout in jobs:
-        more = [predict(method, True)] if "twin" in readout.labels else []
-        values[method, readout] = readout.read(sample, predict(method, False), *more)
+        to_fit = "depth" in readout.labels or "layers" in readout.labels
+        more = [predict(method, True, to_fit)] if "twin" in readout.labels else []
+        values[method, readout] = readout.read(sample, predict(method, False, to_fit), *more)
     return values
 
 

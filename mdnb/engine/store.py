@@ -4,6 +4,7 @@ import functools
 import hashlib
 import json
 import os
+from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
@@ -19,10 +20,8 @@ _LIBRARIES = ("mdnb", "torch", "transformers", "diffusers", "numpy", "pillow")
 def software() -> dict[str, str]:
     found = {}
     for name in _LIBRARIES:
-        try:
+        with suppress(PackageNotFoundError):
             found[name] = version(name)
-        except PackageNotFoundError:
-            continue
     return found
 
 
@@ -74,9 +73,8 @@ def _read(path: str, address: str, quiet: bool = False) -> dict[str, Any]:
 
 def file_type(readout: Any) -> str | None:
     """Of the file beside its record, for a readout that is too large to be in it."""
-    if not isinstance(readout, dict):
-        return None
-    return next((suffix for suffix in ("png", "npz") if suffix in readout), None)
+    keys = readout if isinstance(readout, dict) else ()
+    return next((suffix for suffix in ("png", "npz") if suffix in keys), None)
 
 
 class Store:
@@ -98,10 +96,9 @@ class Store:
 
     def written(self, address: str) -> float | None:
         """When the user's record was last written, if there is one."""
-        try:
+        with suppress(OSError):
             return os.path.getmtime(f"{self.folder}/{address}.json")
-        except OSError:
-            return None
+        return None
 
     def attachment(self, address: str, readout: dict[str, Any]) -> bytes | None:
         """The file that belongs to a readout, or None if it is lost or damaged."""

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import platformdirs
-from filelock import FileLock, Timeout
+from filelock import AcquireReturnProxy, FileLock, Timeout
 
 from mdnb.core.errors import MdnbError, note, some
 
@@ -113,19 +113,13 @@ def drafted(folder: Path, beside: Path | None = None, last: str = "") -> Iterato
         raise _cannot_write(folder, error) from error
 
 
-@contextlib.contextmanager
-def locked(path: Path, work: str) -> Iterator[None]:
-    """Wait, and say so, while another process holds the lock file `path`."""
-    lock = FileLock(path)
+def locked(path: Path, work: str) -> AcquireReturnProxy:
+    """For `with`. It waits, and says so, while another process holds the lock file `path`."""
     try:
-        lock.acquire(timeout=0)
+        return FileLock(path).acquire(timeout=0)
     except Timeout:
         note(f"Waiting for another mdnb, which is {work}.")
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
+    return FileLock(path).acquire()
 
 
 def digest(*parts: object) -> str:
@@ -162,9 +156,8 @@ def visible_files(folder: Path) -> list[str]:
 
 def passed_over(files: list[str], kind: str) -> list[str]:
     """The sentence, if any is needed, that counts the files which are not of a wanted kind."""
-    if not files:
-        return []
-    return [f"{len(files)} files are not {kind}, and are passed over: {some(files)}."]
+    sentence = f"{len(files)} files are not {kind}, and are passed over: {some(files)}."
+    return [sentence] if files else []
 
 
 def folded(name: str) -> str:

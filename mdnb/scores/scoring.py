@@ -76,7 +76,8 @@ def _rows_of(run: Run, model: Model, scoring: Scoring) -> dict[Score, pd.DataFra
         labels, is_beside_rgb = each.readout.labels, method.paired and method.name not in each.blind
         read = samples_with(*labels), values[method, each.readout], pairs_with(*labels)
         rgb = values.get((RGB, each.readout)) if is_beside_rgb else None
-        rows = each.rows(Outcome(*read, model.kind, scoring, swapped(method), method.native, rgb))
+        kind = (method.helper if method.paired and method.helper else model).kind
+        rows = each.rows(Outcome(*read, kind, scoring, swapped(method), method.native, rgb))
         own_layer = 2 if swapped(method) else 1
         frames[each].append(rows.assign(model=model.name, prompt=method.name, own_layer=own_layer))
     return {each: pd.concat(frames.pop(each), ignore_index=True) for each in list(frames)}

@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import numpy as np
 import pytest
 from helpers import RAMP, annotate, pair, save, texture, value
@@ -22,11 +24,11 @@ def scored(tmp_path):
         depth=DepthFile(save(tmp_path / "z.png", (1000 * METRES).astype(np.uint16)), MILLIMETRES),
     )
 
-    def score(rgb, larger, lvp=None, **options):
+    def score(rgb, larger, lvp=None, beside=(), **options):
         save(tmp_path / "m/rgb/a.npy", rgb)
         save(tmp_path / "m/lvp/a.npy", rgb if lvp is None else lvp)
         wall = Dataset("d", (sample,), Fingerprints(tmp_path))
-        return mdnb.evaluate(f"maps:m#{larger}", wall, **options)
+        return mdnb.evaluate([f"maps:m#{larger}", *beside], wall, **options)
 
     return score
 
@@ -89,3 +91,35 @@ def test_a_point_without_a_prediction_is_not_the_nearer_one(dataset, tmp_path, z
         save(tmp_path / f"m/rgb/{number}.npy", holed)
     table = mdnb.evaluate("maps:m#metres", dataset, prompts="rgb", quiet=True)
     assert (value(table, "sra1"), value(table, "ties")) == (50, 50)
+
+
+def as_given(metres):
+    return {"nearer": 3 / metres + 2, "farther": metres / 4 - 1, "metres": metres}
+
+
+@pytest.mark.parametrize("method", ["paint", "mask-true", "label-free"])
+@pytest.mark.parametrize("larger", as_given(1))
+def test_a_methods_layer_is_fitted_as_the_models_own_map_is(tmp_path, larger, method):
+    """Each works in disparity, and gets back the one plane that the model saw beside the glass."""
+    plane = 1 / (1 - RAMP / 80)
+    depth = DepthFile(save(tmp_path / "z.png", np.rint(1000 * plane).astype("u2")), MILLIMETRES)
+    glass = GLASS & (abs(np.arange(48) - 24) < 3)[:, None]
+    picture, mask = save(tmp_path / "a.png", texture()), save(tmp_path / "m.png", glass)
+    sample = Sample("a", picture, (64, 48), mask=mask, depth=depth)
+
+    def model(image):
+        sees_through = glass & np.array_equal(image, texture())
+        return as_given(np.where(sees_through, 2 * plane, plane))[larger]
+
+    wall = Dataset("d", (sample,), Fingerprints(tmp_path))
+    table = mdnb.evaluate(model, wall, methods=[method], larger=larger, resize="native")
+    assert value(table, "absrel", method) < 0.01
+    assert value(table, "absrel_glass", method) < 0.05
+
+
+@pytest.mark.parametrize(("own", "other"), list(permutations(as_given(1), 2)))
+def test_another_models_map_is_fitted_in_that_models_space(scored, tmp_path, own, other):
+    for prompt in ("rgb", "lvp"):
+        save(tmp_path / f"other/{prompt}/a.npy", as_given(METRES)[other])
+    table = scored(as_given(METRES)[own], own, beside=[f"maps:other#{other}"], controls=True)
+    assert value(table, "absrel", "control-model:other") < 2e-3
