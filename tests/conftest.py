@@ -1,3 +1,4 @@
+import gc
 import io
 import shutil
 import warnings
@@ -23,6 +24,13 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def quick_collections():
+    """Unloading a model collects garbage, which would walk through every library's objects."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
