@@ -122,7 +122,7 @@ def test_the_callers_own_module_is_neither_used_nor_lost(dataset, monkeypatch, t
         assert sra1(lay_out("a", "module", 1), dataset) == 100
         write("b/model.py", Path("a/model.py").read_text())
         assert sra1("b/model.py:predict", dataset) == 0
-        write("utils.py", "SIGN = +3")
+        write("utils.py", "SIGN = 3")  # of another size, since the import above left a `.pyc`
         assert sra1("b/model.py:predict", dataset) == 100
     finally:
         assert sys.modules.pop("utils") is mine
