@@ -205,7 +205,7 @@ def memory(work, _):
 
 def ci(work, _):
     """Once each, in fresh clones, since it takes most of an hour."""
-    commits = {RELEASE: RELEASE, "now": "HEAD"}
+    commits = {"now": "HEAD", RELEASE: RELEASE}
     seconds = {
         name: [timed([clone(work / name, commit) / ".ci/run"], work / f"{name}-home").seconds]
         for name, commit in commits.items()

@@ -242,6 +242,13 @@ def test_each_cell_of_the_readme_is_the_score_that_its_row_and_column_name(cli):
         assert cells["Best blind ML-SRA"] == ("" if blind is None else f"{blind:.1f}")
 
 
+def test_the_readmes_dense_errors_are_the_stored_ones():
+    table = nb.stored("nyu-sample").table.query("model == 'dpt'")
+    rgb, lvp, auto = (row(table, "absrel", method) for method in ("rgb", "lvp", "auto"))
+    scores = f"{rgb.value:.3f} from RGB, {lvp.value:.3f} from LVP and {auto.value:.3f} from `auto`"
+    assert f"{rgb.n} test frames, DPT's AbsRel is {scores}" in (ROOT / "README.md").read_text()
+
+
 def test_every_command_that_the_manual_shows_parses():
     """Each line of a `bash` block, but for its own values, with the real parser."""
     shown = []
