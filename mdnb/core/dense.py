@@ -72,10 +72,10 @@ def absrel(metres: Array, truth: Array) -> float:
 
 def errors(metres: Array, truth: Array) -> dict[str, float]:
     """AbsRel and delta 1 to 3 of the valid pixels that are passed in. Empty if all are NaN."""
-    predicted = ~np.isnan(metres)
-    if not predicted.any():
+    if (missing := np.isnan(metres)).all():
         return {}
-    metres, truth = metres[predicted], truth[predicted]
+    if missing.any():  # else no copy, which is large at 24 megapixels
+        metres, truth = metres[~missing], truth[~missing]
     ratio = np.maximum(metres / truth, truth / metres)
     deltas = {f"delta{k}": 100 * float((ratio < 1.25**k).mean()) for k in (1, 2, 3)}
     return {"absrel": absrel(metres, truth), **deltas}
