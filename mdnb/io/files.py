@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import platformdirs
-from filelock import AcquireReturnProxy, FileLock, Timeout
+from filelock import FileLock, Timeout
 
 from mdnb.core.errors import MdnbError, note, some
 
@@ -113,8 +113,8 @@ def drafted(folder: Path, beside: Path | None = None, last: str = "") -> Iterato
         raise _cannot_write(folder, error) from error
 
 
-def locked(path: Path, work: str) -> AcquireReturnProxy:
-    """For `with`. It waits, and says so, while another process holds the lock file `path`."""
+def locked(path: Path, work: str) -> contextlib.AbstractContextManager[object]:
+    """Wait, and say so, while another process holds the lock file `path`."""
     try:
         return FileLock(path).acquire(timeout=0)
     except Timeout:
